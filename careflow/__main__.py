@@ -1,0 +1,5 @@
+"""`python -m careflow`."""
+
+from careflow.app.cli import main
+
+main()
