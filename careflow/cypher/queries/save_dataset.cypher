@@ -1,0 +1,4 @@
+// Record a dataset's state.
+MATCH (s:CareflowStore)
+MERGE (s)-[:HOLDS]->(d:Dataset {name: $properties.name})
+SET d = $properties
