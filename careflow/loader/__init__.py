@@ -1,0 +1,1 @@
+"""Files to one event table, and that table to the graph."""
