@@ -1,0 +1,1 @@
+"""Frames in, frozen results out: no database and no printing."""

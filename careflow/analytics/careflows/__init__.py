@@ -1,0 +1,1 @@
+"""Careflow mining, after Cypher has counted the prefixes."""

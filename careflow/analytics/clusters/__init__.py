@@ -1,0 +1,1 @@
+"""Pathway clustering: distinct pathways, weighted by their cases, grouped by edit distance."""

@@ -1,0 +1,1 @@
+"""What happens to the cases of each group after their windows close."""

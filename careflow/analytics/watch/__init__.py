@@ -1,0 +1,1 @@
+"""Surveillance: guideline rules, alerts, trends and what a load changed."""
