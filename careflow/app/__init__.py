@@ -1,0 +1,1 @@
+"""The command line, the Streamlit pages and their charts."""
