@@ -101,6 +101,22 @@ def test_table_2_and_the_onset_times_agree_with_the_raw_rows(demo):
     assert ours.iloc[0].tolist() == pytest.approx(tuple(mannwhitneyu(days[family], days[~family], method="exact")))
 
 
+def test_a_phenotype_gives_each_topic_alone_as_it_gives_all(demo):
+    chosen = demo.phenotype("careflows", demo.grouping("careflows").iloc[0])
+    for topic, tables in chosen.outcomes().sections().items():
+        alone = chosen.outcomes(topic).sections()[topic]
+        assert tables and list(alone) == list(tables) and all(alone[title].equals(tables[title]) for title in tables)
+    with pytest.raises(StudyError, match='No topic is called "risks"'):
+        chosen.outcomes("risks")
+
+
+def test_a_phenotype_of_a_covariate_is_not_adjusted_for_itself(demo):
+    name = demo.grouping("sex").iloc[0]
+    rows = [result.adjusted_risk for result in (demo.phenotype("sex", name).outcomes("Risk"), demo.outcomes("sex"))]
+    own, whole = (table.loc[table["group"] == name, "rr"].tolist() for table in rows)
+    assert "sex" in demo.study.compare.covariates and own and own == pytest.approx(whole)
+
+
 def test_the_page(bench, example):
     from playwright.sync_api import expect
 

@@ -21,6 +21,7 @@ STUDY = {
     "careflows": {"min_support": 1, "max_length": 2},
     "outcomes": {"death": {"activities": "Death", "ruled_out_by": "Cure"}},
     "compare": {"describe": ["sex"]},
+    "watch": {"site": "sex", "rules": {"C": {"never": "C"}, "D": {"never": "D"}}},
 }
 
 
@@ -88,6 +89,14 @@ def attacked(files, exact, blanked=False):
     for row in read["Outcomes by careflows: Risk: death"]:
         saw(row["Known"], adult=True, steps=steps(row["Group"]))
         saw(row["Events"], adult=True, steps=steps(row["Group"]), died=True)
+    for title, column in (("Guideline rules", ""), ("Rules by site", "Site"), ("Rules in the latest periods", "")):
+        for row in read[f"Surveillance: {title}"]:
+            sex = {"sex": row[column]} if column else {}
+            saw(row["Broken"], adult=True, steps=f"A{row['Rule']}", **sex)
+            saw(row["Met"], adult=True, steps=tuple(p for p in PATHWAYS if row["Rule"] not in p), **sex)
+    for row in read["Surveillance: Outcome after a broken rule: death"]:
+        saw(row["Known"], adult=True, steps=f"A{row['Rule']}")
+        saw(row["Events"], adult=True, steps=f"A{row['Rule']}", died=True)
     return attack
 
 

@@ -8,6 +8,7 @@ from benchmarks.common import Race, seconds
 from benchmarks.workloads import Inputs
 from careflow.analytics.outcomes.comparison import compare
 from careflow.analytics.outcomes.followup import follow_up
+from careflow.analytics.outcomes.observed import Observed
 
 GROUPS = 20
 
@@ -35,7 +36,7 @@ def races(inputs: Inputs) -> Iterator[Race]:
     study = workspace.study
     rank = cohort.pathways["cases"].rank(method="first", ascending=False).clip(upper=GROUPS)
     groups = cohort.by_case(rank.astype(int).astype("category"))  # the commonest pathways, and the rest
-    ours = seconds(lambda: compare(*given, study, groups, "").tables(), 3)
+    ours = seconds(lambda: compare(Observed(*given, study), groups, "").tables(), 3)
     cases = follow_up(*given, study.outcomes["bad"], study.observation).cases.assign(group=groups)
     theirs = seconds(lambda: with_libraries(cases, timelines.cases.loc[cases.index, list(study.compare.covariates)]))
     yield f"All outcome tables, {GROUPS} groups", "lifelines and statsmodels, the models alone", ours, theirs

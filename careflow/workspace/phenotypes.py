@@ -44,12 +44,14 @@ class Phenotype:
             arrived = self._current().current.remembered("arrivals", lambda: phenotype.arrivals(self.cohort))
         return phenotype.timings(arrived, self.sides)
 
-    def outcomes(self) -> "Outcomes":
-        from careflow.workspace.outcomes import UNCHECKED
+    def outcomes(self, topic: str | None = None) -> "Outcomes":
+        """All the tables, or sooner those of one topic: "Risk", "Survival", "Times and biomarkers" or "Cases"."""
+        from careflow.workspace.outcomes import UNCHECKED, compare
 
         other = self.sizes.index[1] if self.sizes.iloc[1] else None
+        covariates = [name for name in self.workspace.study.compare.covariates if name != self.sides.name]
         with self.workspace.locked():
-            result = self._current().outcomes(self.sides.rename("sides"), reference=other)
+            result = compare(self._current(), self.sides.rename("sides"), covariates, other, topic)
         return replace(
             result, notes=tuple(n for n in result.notes if n != UNCHECKED or self.sides.name not in FROM_PATHWAYS)
         )

@@ -9,12 +9,12 @@ import numpy as np
 import pandas as pd
 
 from careflow.analytics.classification import named
-from careflow.analytics.watch.alerts import alerts
+from careflow.analytics.watch.alerts import Alerts, alerts
 from careflow.analytics.watch.cases import Watched
 from careflow.analytics.watch.changes import changes
-from careflow.analytics.watch.guidelines import NOT_YET_DUE
+from careflow.analytics.watch.guidelines import NOT_YET_DUE, Judged
 from careflow.analytics.watch.result import Watch
-from careflow.analytics.watch.survey import Changed, survey
+from careflow.analytics.watch.survey import Changed, Rated, rated, survey
 from careflow.analytics.watch.trends import formed
 from careflow.cypher import chains, rules, store
 from careflow.errors import StudyError
@@ -22,7 +22,8 @@ from careflow.loader.export import write_table
 from careflow.study.watch import WatchSettings
 from careflow.workspace import Workspace
 from careflow.workspace.export import spare_inputs
-from careflow.workspace.outcomes import FROM_PATHWAYS
+from careflow.workspace.queries import FROM_PATHWAYS
+from careflow.workspace.saved import fingerprint, saved
 
 VERDICTS, WORKLIST = "verdicts", "worklist of load "
 _JUDGING = "1"  # change it when the same rules would give other verdicts
@@ -33,7 +34,7 @@ def watch(workspace: Workspace, settings: WatchSettings) -> Watch:
         if settings.grouping == "careflows" and "careflows" not in workspace.stored.groupings():
             workspace.careflows()  # stored, so that the next load can tell what it changed
         groups = workspace.grouping(settings.grouping)
-        key = (settings, tuple(groups.cat.categories), groups.cat.codes.to_numpy().tobytes())
+        key = (settings, fingerprint(groups))
         return workspace.current.remembered("watch", lambda: _watch(workspace, settings, groups), key)
 
 
@@ -48,12 +49,15 @@ def _watch(workspace: Workspace, settings: WatchSettings, groups: pd.Series) -> 
     watched = Watched(study, workspace.timelines(), workspace.cohort(), workspace.windows())
     dataset = store.datasets(workspace.database)[study.dataset]
     verdicts = _verdicts(workspace, watched, dataset)
+    judged = [Judged.of(watched, number, verdicts) for number in range(len(settings.rules))]
     workspace.progress("Rating open cases", 0, 0)
     modelled = (settings.outcome, settings.attributes, settings.min_risk)
-    rated = workspace.current.remembered("alerts", lambda: alerts(watched), modelled)
+    risks = saved(workspace, "alerts", Alerts, lambda: alerts(watched), modelled)
     changed, earlier = _changed(workspace, dataset.loads), _earlier_worklist(workspace, dataset.loads)
     groups = formed(watched, groups) if settings.grouping in FROM_PATHWAYS else groups
-    result = survey(watched, verdicts, rated, groups, changed, dataset.loads, earlier)
+    asked = [settings.model_dump_json(), fingerprint(groups)]
+    tables = saved(workspace, "rates", Rated, lambda: rated(watched, judged, groups), asked)
+    result = survey(watched, judged, tables, risks, groups, changed, dataset.loads, earlier)
     stored.keep(f"{WORKLIST}{dataset.loads}", result.worklist[["case", "risk"]])
     return result
 

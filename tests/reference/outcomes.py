@@ -5,6 +5,7 @@ import pandas as pd
 
 from careflow.analytics.outcomes.comparison import compare
 from careflow.analytics.outcomes.followup import STATUSES, FollowUp, follow_up
+from careflow.analytics.outcomes.observed import Observed
 from careflow.analytics.pathways import derive, gather
 from careflow.analytics.timelines import Timelines
 from careflow.analytics.window import windows
@@ -60,7 +61,7 @@ def follow(data, outcome, pathway=None, observation=None):
 
 
 def compared(data, groups, **settings):
-    return compare(*prepared(data, {"pathway": {"until": "10d"}} | settings), pd.Series(groups), "test")
+    return compare(Observed(*prepared(data, {"pathway": {"until": "10d"}} | settings)), pd.Series(groups), "test")
 
 
 def naive_follow_up(events, window, as_of, horizon):

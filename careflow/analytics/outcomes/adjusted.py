@@ -38,11 +38,10 @@ class _Model:
 
     def __init__(self, covariates: pd.DataFrame, result: np.ndarray, patients: np.ndarray) -> None:
         self.result, self.patients = result, patients
-        self.pattern = covariates.groupby(list(covariates), observed=True).ngroup().to_numpy()
-        first = np.unique(self.pattern, return_index=True)[1]
-        rest = np.column_stack([np.ones(len(first)), np.zeros(len(first)), design(covariates)[0][first].toarray()])
+        self.pattern, x, _ = design(covariates)
+        rest = np.column_stack([np.ones(x.shape[0]), np.zeros(x.shape[0]), x.toarray()])
         self.x = np.vstack([rest, rest])  # every pattern outside the group, then inside it
-        self.x[len(first) :, 1] = 1
+        self.x[len(rest) :, 1] = 1
         self.cases = np.bincount(self.pattern)
         shared = self._fit(self.pattern, np.zeros(self.x.shape[1]))
         self.start = shared.coefficients if shared and shared.estimable[2:].all() else np.zeros(self.x.shape[1])

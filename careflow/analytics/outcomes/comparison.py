@@ -7,34 +7,36 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from careflow.analytics.cohort import Cohort
-from careflow.analytics.outcomes import measures, notes
+from careflow.analytics.outcomes import notes
 from careflow.analytics.outcomes.adjusted import adjusted_risk
 from careflow.analytics.outcomes.cox import GROUP, cox
-from careflow.analytics.outcomes.describe import MAX_LEVELS, describe, is_number, summarise
-from careflow.analytics.outcomes.followup import STATUSES, FollowUp, follow_up
+from careflow.analytics.outcomes.describe import describe, summarise
+from careflow.analytics.outcomes.followup import STATUSES, FollowUp
 from careflow.analytics.outcomes.inference import by_group, holm
+from careflow.analytics.outcomes.observed import Observed
 from careflow.analytics.outcomes.ranks import rank_tests
-from careflow.analytics.outcomes.result import COLUMNS, Outcomes
+from careflow.analytics.outcomes.result import CASES, COLUMNS, MEASURES, RISK, SURVIVAL, TOPICS, Outcomes
 from careflow.analytics.outcomes.risk import relative_risk
 from careflow.analytics.outcomes.survival import Curves, curves, log_rank
-from careflow.analytics.timelines import Timelines
-from careflow.analytics.window import Windows
 from careflow.errors import StudyError
-from careflow.frames import is_attribute
-from careflow.study import Study
 
 MAX_GROUPS = 200
 SMALLER = "(smaller groups)"
-UNIT_NAMES = {"min": "minutes", "h": "hours", "d": "days", "w": "weeks", "y": "years"}
 Parts = Iterator[tuple[str, pd.DataFrame]]
 """Rows for the result, each with the name of its table."""
 
 
 def compare(
-    timelines: Timelines, cohort: Cohort, windows: Windows, study: Study, groups: pd.Series, grouping: str
+    observed: Observed, groups: pd.Series, grouping: str, reference: str | None = None, topic: str | None = None
 ) -> Outcomes:
-    """`groups` has a name for each case of the cohort. A case without one is left out, and counted."""
+    """`groups` has a name for each case of the cohort. A case without one is left out, and counted.
+
+    reference: in place of the study's. topic: the only one of TOPICS to work out.
+    """
+    if topic not in (None, *TOPICS):
+        raise StudyError(f'No topic is called "{topic}". There are: {", ".join(TOPICS)}.')
+    cohort, study, topics = observed.cohort, observed.study, [topic] if topic else TOPICS
+    study = study.model_copy(update={"compare": study.compare.override(reference=reference)})
     groups = groups.reindex(cohort.cases.index).dropna().astype("category").cat.rename_categories(str)
     if groups.empty:
         why = "no case of the cohort is in a group" if len(cohort.cases) else "the study's cohort has no cases"
@@ -46,34 +48,29 @@ def compare(
     ungrouped = pd.DataFrame(
         [{"rule": "In no group", "removed": len(cohort.cases) - len(groups), "remaining": len(groups)}]
     )
-    cohort = replace(cohort, cases=cohort.cases.loc[groups.index])
-    adjust_for = [name for name in study.compare.covariates if name != grouping]
-    covariates = measures.baseline(timelines, windows, adjust_for)
+    if len(groups) < len(cohort.cases):
+        observed = replace(observed, cohort=replace(cohort, cases=cohort.cases.loc[groups.index]))
+    covariates = observed.covariates.drop(columns=grouping, errors="ignore")
 
-    parts = [("attributes", describe(_described(timelines, windows, study).loc[groups.index], groups))]
-    for name, outcome in study.outcomes.items():
-        followed = follow_up(timelines, cohort, windows, outcome, study.observation, study.pathway.whole)
+    parts = [("attributes", describe(observed.described, groups))] if CASES in topics else []
+    for name, followed in observed.followed.items():
         found = [("attrition", pd.concat([cohort.attrition, ungrouped, followed.attrition]))]
-        found += _outcome(followed, groups, covariates, study.compare.reference)
+        found += _outcome(followed, groups, covariates, study.compare.reference, topics)
         parts += [(table, rows.assign(outcome=name)) for table, rows in found]
-        remarks += notes.on_outcome(name, outcome, followed, covariates)
-        onset = followed.cases["days"][followed.cases["status"] == "outcome"]
-        parts += _measure(name, "onset", "days", onset, groups)
-    for name, marker in study.compare.biomarkers.items():
-        values = measures.biomarker(timelines, windows, marker).loc[groups.index]
-        parts += _measure(name, "biomarker", marker.unit, values, groups)
-    for name, between in study.compare.times.items():
-        values = measures.time_between(timelines, between).loc[groups.index]
-        parts += _measure(name, "time", UNIT_NAMES[between.unit], values, groups)
+        remarks += notes.on_outcome(name, study.outcomes[name], followed, covariates)
+    for measure in observed.measured if MEASURES in topics else ():
+        parts += _measure(*measure, groups)
 
     tables = _stacked(parts, study.pathway.whole)
+    if SURVIVAL in topics:
+        remarks += notes.on_survival(study, tables)
     sizes = groups.value_counts(sort=False)
     return Outcomes(
         grouping=grouping,
         descriptive=study.pathway.whole,
         settings=study.model_dump(mode="json", include={"pathway", "outcomes", "observation", "compare"}),
         groups=pd.DataFrame({"group": sizes.index.astype(object), "cases": sizes.to_numpy()}),
-        notes=tuple(dict.fromkeys([*remarks, *notes.on_tables(study, tables)])),
+        notes=tuple(dict.fromkeys([*remarks, *notes.on_measures(tables)])),
         **tables,
     )
 
@@ -84,30 +81,26 @@ def _pooled(groups: pd.Series) -> pd.Series:
     return groups.cat.set_categories([*kept, SMALLER]).fillna(SMALLER)
 
 
-def _described(timelines: Timelines, windows: Windows, study: Study) -> pd.DataFrame:
-    """By default the covariates and the cases' attributes, but not text with many values, which may identify people."""
-    if study.compare.describe is not None:
-        return measures.baseline(timelines, windows, study.compare.describe)
-    cases = timelines.cases
-    own = [n for n in cases if is_attribute(n) and (is_number(cases[n]) or cases[n].nunique() <= MAX_LEVELS)]
-    return measures.baseline(timelines, windows, [*study.compare.covariates, *own])
-
-
-def _outcome(followed: FollowUp, groups: pd.Series, covariates: pd.DataFrame, reference: str | None) -> Parts:
-    drawn = curves(followed, groups)
-    yield "risk", relative_risk(followed, groups)
-    yield "incidence", _incidence(followed, groups, drawn)
-    yield "curves", drawn.points
-    yield "at_risk", drawn.at_risk
-    if test := log_rank(followed, groups):
-        yield "tests", pd.DataFrame([("log-rank", "crude", GROUP, *test)], columns=COLUMNS["tests"][1:-1])
-    models = {"crude": cox(followed, groups, None, reference)}
-    if len(covariates.columns):
-        yield "adjusted_risk", adjusted_risk(followed, groups, covariates)
-        models["adjusted"] = cox(followed, groups, covariates, reference)
-    for name, model in models.items():
-        yield "hazards", model.hazards.assign(model=name)
-        yield "tests", model.tests.assign(model=name)
+def _outcome(
+    followed: FollowUp, groups: pd.Series, covariates: pd.DataFrame, reference: str | None, topics: list[str]
+) -> Parts:
+    adjusting = len(covariates.columns) > 0
+    if RISK in topics:
+        yield "risk", relative_risk(followed, groups)
+        if adjusting:
+            yield "adjusted_risk", adjusted_risk(followed, groups, covariates)
+    if SURVIVAL in topics or MEASURES in topics:
+        drawn = curves(followed, groups)
+        yield "incidence", _incidence(followed, groups, drawn)
+        yield "curves", drawn.points
+        yield "at_risk", drawn.at_risk
+    if SURVIVAL in topics:
+        if test := log_rank(followed, groups):
+            yield "tests", pd.DataFrame([("log-rank", "crude", GROUP, *test)], columns=COLUMNS["tests"][1:-1])
+        for name, among in ({"crude": None, "adjusted": covariates} if adjusting else {"crude": None}).items():
+            model = cox(followed, groups, among, reference)
+            yield "hazards", model.hazards.assign(model=name)
+            yield "tests", model.tests.assign(model=name)
 
 
 def _incidence(followed: FollowUp, groups: pd.Series, drawn: Curves) -> pd.DataFrame:

@@ -49,11 +49,12 @@ def cox(
         return Cox(table.reindex(columns=HAZARDS), pd.DataFrame(columns=TESTS))
 
     used = events[codes] > 0  # a group without events has a hazard of zero, and so no bearing on the others
-    x, terms = design(complete[used])
-    x = sparse.hstack([indicators(codes[used], len(names))[:, others], x], format="csr")
+    pattern, x, terms = design(complete[used])
+    pattern, pairs = pd.factorize(pattern * len(names) + codes[used])
+    x = sparse.hstack([indicators(pairs % len(names), len(names))[:, others], x[pairs // len(names)]], format="csr")
     table = pd.concat([table.assign(scale=1.0), terms.set_axis(terms.index + len(names)).assign(note="")])
     rows = np.append(others, terms.index + len(names))
-    model = _Likelihood(x, cases["days"].to_numpy()[used], event[used])
+    model = _Likelihood(x, pattern, cases["days"].to_numpy()[used], event[used])
     fit = maximise(model, np.zeros(x.shape[1]))
     if fit is None:
         table.loc[rows, "note"] = "The model did not converge. Try fewer covariates or larger groups."
@@ -75,12 +76,14 @@ class _Likelihood:
     """The partial likelihood. A call leaves the sums at those coefficients, which the other methods then use.
 
     A case's `slot` is the last event time that it was at risk for, counted from 1; slot 0 comes before any.
+    Cases of one `pattern` share a row of `x`, so a step costs what the distinct pairs of pattern and slot cost.
     """
 
-    def __init__(self, x: sparse.csr_array, days: np.ndarray, event: np.ndarray) -> None:
-        self.x, self.event = x, event
+    def __init__(self, x: sparse.csr_array, pattern: np.ndarray, days: np.ndarray, event: np.ndarray) -> None:
+        self.x, self.pattern, self.event = x, pattern, event
         times, tied = np.unique(days[event], return_counts=True)
         self.slot, self.tied = np.searchsorted(times, days, side="right"), np.append(0, tied)
+        self.leaving, self.dying = self._counted(slice(None)), self._counted(event)
         # Efron: before the k-th of d tied events, k/d of each of them has left the risk set.
         self.event_slot = np.repeat(np.arange(len(self.tied)), self.tied)
         self.gone = (np.arange(tied.sum()) - np.repeat(tied.cumsum() - tied, tied)) / np.repeat(tied, tied)
@@ -89,18 +92,18 @@ class _Likelihood:
         linear = self.x @ beta
         linear -= linear.max()
         self.hazard = np.exp(linear)
-        (leaving, leaving_x), (dying, self.dying_x) = (
-            self._by_slot(w) for w in (self.hazard, self.hazard * self.event)
-        )
-        at_risk, self.at_risk_x = _from_here_on(leaving), _from_here_on(leaving_x)
+        weighted = self.x.multiply(self.hazard[:, None]).tocsr()
+        dying, self.dying_x = self.dying @ self.hazard, (self.dying @ weighted).toarray()
+        at_risk = _from_here_on(self.leaving @ self.hazard)
+        self.at_risk_x = _from_here_on((self.leaving @ weighted).toarray())
         total = at_risk[self.event_slot] - self.gone * dying[self.event_slot]
         self.h = [np.bincount(self.event_slot, self.gone**k / total) for k in range(2)]
         self.q = [np.bincount(self.event_slot, self.gone**k / total**2)[:, None] for k in range(3)]
-        return linear[self.event].sum() - np.log(total).sum(), self.score(1.0), self.information(1.0)
+        return (self.dying @ linear).sum() - np.log(total).sum(), self.score(1.0), self.information(1.0)
 
     def score(self, weight: np.ndarray | float) -> np.ndarray:
         """The score, with a weight for each slot."""
-        return (self.event * np.broadcast_to(weight, self.tied.shape)[self.slot] - self._expected(weight)) @ self.x
+        return (np.broadcast_to(weight, self.tied.shape) @ self.dying - self._expected(weight)) @ self.x
 
     def information(self, weight: np.ndarray | float) -> np.ndarray:
         """The information, with a weight for each slot."""
@@ -114,23 +117,27 @@ class _Likelihood:
         def by_patient(weights: np.ndarray, rows: sparse.csr_array) -> sparse.csr_array:
             return indicators(patients, patients.max() + 1, weights.astype(float)).T @ rows
 
-        slots = indicators(self.slot, len(self.tied))
+        slots, hazard = indicators(self.slot, len(self.tied)), self.hazard[self.pattern]
         mean = self._mixed([h[:, None] for h in self.h]) / np.maximum(self.tied, 1)[:, None]
-        total = by_patient(self.hazard, slots) @ self._mixed(self.q).cumsum(axis=0)
-        total -= by_patient(self.hazard * self.event, slots) @ self._mixed(self.q[1:])
+        total = by_patient(hazard, slots) @ self._mixed(self.q).cumsum(axis=0)
+        total -= by_patient(hazard * self.event, slots) @ self._mixed(self.q[1:])
         total -= by_patient(self.event, slots) @ mean
-        return total + by_patient(self.event - self._expected(1.0), self.x)
+        expected = hazard * (self.h[0].cumsum()[self.slot] - self.event * self.h[1][self.slot])
+        return total + by_patient(self.event - expected, self.x[self.pattern])
 
     def failed_before(self) -> np.ndarray:
         """One minus Kaplan-Meier just before each slot."""
         at_risk = _from_here_on(np.bincount(self.slot))
         return 1 - np.append(1, np.cumprod(1 - self.tied / at_risk)[:-1])
 
-    def _by_slot(self, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        return np.bincount(self.slot, weights), (indicators(self.slot, len(self.tied), weights).T @ self.x).toarray()
+    def _counted(self, among: np.ndarray | slice) -> sparse.csr_array:
+        """Cases by slot and pattern."""
+        cells = self.slot[among], self.pattern[among]
+        return sparse.csr_array((np.ones(len(cells[0])), cells), shape=(len(self.tied), self.x.shape[0]))
 
     def _expected(self, weight: np.ndarray | float) -> np.ndarray:
-        return self.hazard * ((weight * self.h[0]).cumsum()[self.slot] - self.event * (weight * self.h[1])[self.slot])
+        """The events expected of each pattern."""
+        return self.hazard * ((weight * self.h[0]).cumsum() @ self.leaving - (weight * self.h[1]) @ self.dying)
 
     def _mixed(self, factors: list[np.ndarray]) -> np.ndarray:
         return factors[0] * self.at_risk_x - factors[1] * self.dying_x

@@ -45,8 +45,8 @@ def on_outcome(name: str, outcome: Outcome, followed: FollowUp, covariates: pd.D
         )
 
 
-def on_tables(study: Study, tables: dict[str, pd.DataFrame]) -> Iterator[str]:
-    tests, hazards, measures = tables["tests"], tables["hazards"], tables["measures"]
+def on_survival(study: Study, tables: dict[str, pd.DataFrame]) -> Iterator[str]:
+    tests, hazards = tables["tests"], tables["hazards"]
     failed = tests[(tests["test"] == "proportional hazards") & tests["term"].isin([GROUP, ALL]) & (tests["p"] < 0.05)]
     for name in failed["outcome"]:
         yield f"{name}: hazards do not look proportional, so a hazard ratio is an average over time. See the curves."
@@ -56,7 +56,10 @@ def on_tables(study: Study, tables: dict[str, pd.DataFrame]) -> Iterator[str]:
     wanted = study.compare.reference
     if wanted and (hazards.loc[hazards["term"] == GROUP, "against"] != wanted).any():
         yield f'Where no group "{wanted}" has events, hazard ratios are against the largest group that has.'
+
+
+def on_measures(tables: dict[str, pd.DataFrame]) -> Iterator[str]:
     tested = set(zip(tables["measure_tests"]["measure"], tables["measure_tests"]["kind"], strict=True))
-    for (name, kind), count in measures.groupby(["measure", "kind"], sort=False)["count"].sum().items():
+    for (name, kind), count in tables["measures"].groupby(["measure", "kind"], sort=False)["count"].sum().items():
         if kind != "onset" and (name, kind) not in tested:
             yield f"{name}: " + ("a test needs two groups and values that differ." if count else "no case has a value.")

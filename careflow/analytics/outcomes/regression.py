@@ -26,27 +26,32 @@ class Fit:
     estimable: np.ndarray
 
 
-def design(covariates: pd.DataFrame) -> tuple[sparse.csr_array, pd.DataFrame]:
-    """Standardised numbers, and an indicator for each level but the commonest. No value may be missing.
+def design(covariates: pd.DataFrame) -> tuple[np.ndarray, sparse.csr_array, pd.DataFrame]:
+    """Each case's pattern of covariates, a row for each pattern, and what the columns are. No value may be missing.
 
-    The frame describes each column: its `term`, its `level`, the level it is `against`, and its `scale`.
+    Numbers are standardised, and other covariates have an indicator for each level but the commonest.
+    The frame has each column's `term`, its `level`, the level it is `against`, and its `scale`.
     """
-    blocks, terms = [sparse.csr_array((len(covariates), 0))], []
+    pattern, blocks, terms = np.zeros(len(covariates), "int64"), [], []
     for name, values in covariates.items():
+        codes, levels = pd.factorize(values, sort=True)
+        pattern = pd.factorize(pattern * len(levels) + codes)[0]
         if is_number(values):
-            scale = values.std(ddof=0) if values.nunique() > 1 else 1.0
-            blocks.append(sparse.csr_array(((values - values.mean()) / scale).to_numpy(float)[:, None]))
+            scale = values.std(ddof=0) if len(levels) > 1 else 1.0
+            blocks.append((codes, sparse.csr_array(((levels - values.mean()) / scale).to_numpy(float)[:, None])))
             terms.append((name, "", "", scale))
             continue
-        codes, levels = pd.factorize(values, sort=True)
         if len(levels) > MAX_LEVELS:
             raise StudyError(f'The covariate "{name}" has {len(levels):,} values, and the limit is {MAX_LEVELS}.')
         base = np.bincount(codes).argmax()
         others = np.delete(np.arange(len(levels)), base)
-        blocks.append(indicators(codes, len(levels))[:, others])
+        blocks.append((codes, sparse.eye_array(len(levels), format="csr")[:, others]))
         terms += [(name, str(levels[other]), str(levels[base]), 1.0) for other in others]
+    example = np.empty(pattern.max() + 1, "int64")
+    example[pattern] = np.arange(len(pattern))
+    columns = [sparse.csr_array((len(example), 0)), *(by_level[codes[example]] for codes, by_level in blocks)]
     described = pd.DataFrame(terms, columns=["term", "level", "against", "scale"]).astype({"scale": float})
-    return sparse.hstack(blocks, format="csr"), described
+    return pattern, sparse.hstack(columns, format="csr"), described
 
 
 def indicators(codes: np.ndarray, columns: int, values: np.ndarray | None = None) -> sparse.csr_array:

@@ -8,6 +8,7 @@ import pandas as pd
 from careflow.analytics.outcomes import cox, describe, ranks, risk, survival, wording
 from careflow.result import Result, records
 
+TOPICS = [RISK, SURVIVAL, MEASURES, CASES] = ["Risk", "Survival", "Times and biomarkers", "Cases"]
 _ESTIMATES = [*risk.ESTIMATES, "p_holm", "note"]
 _ENDINGS = ["events", "share", "competing", "ruled_out", "lost", "event_free", "open", "person_years"]
 _CURVE_END = ["method", "days", "incidence", "low", "high", "median_days"]
@@ -58,22 +59,22 @@ class Outcomes(Result):
             return replace(self, **{name: _about(getattr(self, name), outcome) for name in COLUMNS}).sections()
         mark = " (descriptive)" if self.descriptive else ""
         topics = {
-            "Risk": {
+            RISK: {
                 "Risk against the rest": wording.risk(self.risk),
                 "Adjusted risk against the rest": wording.risk(self.adjusted_risk),
             },
-            "Survival": {
+            SURVIVAL: {
                 "Cumulative incidence": wording.incidence(self.incidence),
                 "Hazard ratios": wording.hazards(self.hazards),
                 "Tests of hazards": wording.tests(self.tests),
             },
-            "Times and biomarkers": {
+            MEASURES: {
                 "Outcomes and days to onset": wording.onset(self.groups, self.incidence, self.measures),
                 "Biomarkers and times": wording.measures(self.measures),
                 "Kruskal-Wallis tests": wording.tests(self.measure_tests),
                 "Pairs of groups that differ most": wording.pairs(self.pairs),
             },
-            "Cases": {
+            CASES: {
                 "Groups": self.groups.rename(columns=str.capitalize),
                 "Who is in each group": wording.attributes(self.attributes),
                 "Attrition": self.attrition[COLUMNS["attrition"]].rename(columns=str.capitalize),

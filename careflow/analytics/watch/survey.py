@@ -1,6 +1,7 @@
 """Put the parts of surveillance together."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
@@ -18,9 +19,31 @@ Changed = list[tuple[pd.DataFrame, pd.DataFrame]]
 """For each stored grouping, what `changes.changes` gave."""
 
 
+@dataclass(frozen=True)
+class Rated:
+    """The tables of rates, as in `Watch`."""
+
+    rates: pd.DataFrame
+    compliance_risk: pd.DataFrame
+    trends: pd.DataFrame
+
+
+def rated(watched: Watched, judged: list[Judged], groups: pd.Series) -> Rated:
+    dated = "period" in watched.cases and len(watched.cases) > 0
+    weights = [(rule, rule.weights()) for rule in judged]
+    series = [*trends.trends(watched, groups), *(r.trend(w) for r, w in weights)] if dated else []
+    risks = [rule.risk() for rule in judged] if watched.has_results and len(watched.cases) else []
+    return Rated(
+        _stacked([part for rule, own in weights for part in rule.rates(own, groups)], guidelines.RATES),
+        _stacked(risks, ["name", *risk.COUNTS[1:], *risk.ESTIMATES, "note"]),
+        _stacked(series, trends.COLUMNS),
+    )
+
+
 def survey(
     watched: Watched,
-    verdicts: pd.DataFrame,
+    judged: list[Judged],
+    tables: Rated,
     alerts: Alerts,
     groups: pd.Series,
     changed: Changed,
@@ -28,25 +51,17 @@ def survey(
     earlier: tuple[int, pd.Series] | None,
 ) -> Watch:
     """earlier: the load that the last worklist before this one's was for, and its cases."""
-    study, dated = watched.study, "period" in watched.cases and len(watched.cases) > 0
-    judged = [Judged.of(watched, number, verdicts) for number in range(len(study.watch.rules))]
-    weights = [(rule, rule.weights()) for rule in judged]
-    series = [*trends.trends(watched, groups), *(r.trend(w) for r, w in weights)] if dated else []
-    risks = [rule.risk() for rule in judged] if watched.has_results and len(watched.cases) else []
-    cases = watched.cases.assign(group=groups)
-    table = _stacked(series, trends.COLUMNS)
+    study, cases = watched.study, watched.cases.assign(group=groups)
     return Watch(
         settings=study.watch,
         as_of=None if watched.timelines.relative else str(np.datetime64(watched.timelines.as_of // DAY, "D")),
         load=load,
         outcome=watched.outcome_name,
         descriptive=study.pathway.whole,
-        notes=(*watched.cohort.notes, *alerts.notes, *_notes(watched, cases, alerts, table, changed, earlier)),
+        notes=(*watched.cohort.notes, *alerts.notes, *_notes(watched, cases, alerts, tables.trends, changed, earlier)),
         attrition=watched.cohort.attrition,
-        rates=_stacked([part for rule, own in weights for part in rule.rates(own, groups)], guidelines.RATES),
-        compliance_risk=_stacked(risks, ["name", *risk.COUNTS[1:], *risk.ESTIMATES, "note"]),
+        **vars(tables),
         alerts=alerts,
-        trends=table,
         changes=_stacked([sizes for sizes, _ in changed], changes.CHANGES),
         cases=cases,
         open_cases=_ranked(cases, alerts, judged, earlier[1] if earlier else pd.Series([], dtype=object)),

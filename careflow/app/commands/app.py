@@ -35,6 +35,8 @@ def app(
     from streamlit import net_util
     from streamlit.web import cli as streamlit
 
+    from careflow.app.site import studies
+
     users = _users()
     if (host or address not in (LOOPBACK, "localhost")) and not (users or proxy_sign_in):
         raise CareflowError(
@@ -73,6 +75,7 @@ def app(
     ]
     os.environ["CAREFLOW_STUDY"] = str(study or "")
     os.environ["CAREFLOW_USERS"] = " ".join(users)
+    threading.Thread(target=studies.read_ahead, daemon=True).start()
     threading.Thread(target=_announce, args=(port, browser), daemon=True).start()
     streamlit.main(
         ["run", str(Path(__file__).parents[1] / "site" / "main.py"), *(f"--{setting}" for setting in settings)]

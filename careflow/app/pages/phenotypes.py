@@ -37,7 +37,7 @@ def page(workspace: Workspace) -> None:
     else:
         if against:
             st.caption("Only these two groups are compared, so for each of them “the rest” is the other.")
-        outcomes.show(jobs.waited("Comparing", chosen.outcomes), topics[view])
+        outcomes.show(jobs.waited("Comparing", chosen.outcomes, topics[view]), topics[view])
 
 
 def _cases(workspace: Workspace, chosen: Phenotype) -> None:

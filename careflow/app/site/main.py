@@ -1,16 +1,15 @@
 """The app's frame: sign-in, the choice of study, the pages, and errors in plain words."""
 
-import os
 from functools import partial
 from importlib import import_module
 from pathlib import Path
 
 import streamlit as st
 
-from careflow import CareflowError, InputError, StudyError, Workspace
+from careflow import CareflowError, InputError, StudyError
 from careflow.app.pages import jobs, parts, state
-from careflow.app.site import signin
-from careflow.workspace import editing, profile
+from careflow.app.site import signin, studies
+from careflow.workspace import profile
 
 PAGES = {
     "data": "Data",
@@ -27,21 +26,9 @@ PAGES = {
 _NEED_NO_DATA = ("data", "study", "console")
 
 
-def _content(file: str) -> bytes | None:
-    return Path(file).read_bytes() if Path(file).is_file() else None
-
-
-@st.cache_resource(max_entries=3, show_spinner=False)
-def _workspace(file: str, content: bytes | None) -> Workspace:
-    """Shared by all tabs. It notices loads by itself. It is never closed, as a job may still be using it."""
-    return Workspace(".", None if content is None and file == "study.toml" else file, progress=jobs.progress)
-
-
 def _study() -> str:
     """The URL's study if it is one of the folder's, or else the tab's last."""
-    given = os.environ.get("CAREFLOW_STUDY")
-    files = list(dict.fromkeys([*filter(None, [given]), *editing.studies(Path())])) or ["study.toml"]
-    last = st.session_state.get("study")
+    files, last = studies.files(), st.session_state.get("study")
     file = next(name for name in (st.query_params.get("study"), last, files[0]) if name in files)
     if last not in (None, file):
         state.memory().clear()
@@ -62,7 +49,7 @@ def _show(module: str) -> None:
     signin.require()
     file = _study()
     try:
-        workspace = _workspace(file, _content(file))
+        workspace = studies.opened(file)
         if module != "study" and workspace.study.title:
             st.sidebar.caption(parts.plain(workspace.study.title))
         if module in _NEED_NO_DATA or jobs.waited("Bringing the study up to date", profile.ready, workspace):
