@@ -1,11 +1,17 @@
-"""Whole commands on the registry: from CSV to report, and at ten times the size."""
+"""Whole commands: the registry from CSV to report, and it and the inpatient cohort at ten times their size."""
 
 from statistics import median
 
 from benchmarks.common import command, heading, row, scratch
-from benchmarks.workloads import CASES, Inputs
+from benchmarks.workloads import CASES, PATIENTS, Inputs, Workload
 
-STEPS = {"Derive pathways": ["cohort"], "Mine careflows": ["careflows"], "Cluster exactly": ["clusters"]}
+REGISTRY = {
+    "Derive pathways": "cohort",
+    "Mine careflows": "careflows",
+    "Cluster exactly": "clusters",
+    "The same, by average linkage": "clusters --linkage average",
+}
+INPATIENT = {"Derive pathways, then fuzzy mining": "fuzzy"}
 
 
 def _report(inputs: Inputs) -> None:
@@ -16,16 +22,18 @@ def _report(inputs: Inputs) -> None:
         row("`load`, then `run`", sum(cost.seconds for cost in costs), max(cost.together for cost in costs))
         for words in (["--help"], ["query", "MATCH (c:Case) RETURN count(c)"], ["query", "pathways"]):
             row(f"`{' '.join(words)}`", median(command(workspace.folder, *words).seconds for _ in range(5)), None)
+        for month in (1, 2):
+            for words in (["load", inputs.registry(2000, month).file], ["watch"]):
+                cost = command(workspace.folder, *words)
+                row(f"Month {month}, 2,000 new cases: `{words[0]}`", cost.seconds, cost.together)
 
 
-def _growth(inputs: Inputs) -> None:
+def _growth(name: str, workloads: list[Workload], steps: dict[str, str]) -> None:
     costs = []
-    for cases in (CASES, 10 * CASES):
-        workload = inputs.registry(cases).whole
+    for workload in workloads:
         with scratch(workload.study) as workspace:
-            steps = {"Load": ["load", workload.file]} | STEPS
-            costs.append({step: command(workspace.folder, *words) for step, words in steps.items()})
-    heading("Ten times the registry", "", "s", "s at 10x", "Ratio", "GB", "GB at 10x", "Ratio", "With Neo4j, at 10x")
+            load = {f"Load {name}": command(workspace.folder, "load", workload.file)}
+            costs.append(load | {step: command(workspace.folder, *words.split()) for step, words in steps.items()})
     for step in costs[0]:
         one, ten = (cost[step] for cost in costs)
         row(
@@ -35,4 +43,6 @@ def _growth(inputs: Inputs) -> None:
 
 def run(inputs: Inputs) -> None:
     _report(inputs)
-    _growth(inputs)
+    heading("Ten times the size", "", "s", "s at 10x", "Ratio", "GB", "GB at 10x", "Ratio", "With Neo4j, at 10x")
+    _growth("the registry", [inputs.registry(times * CASES).whole for times in (1, 10)], REGISTRY)
+    _growth("the inpatients", [inputs.inpatient(times * PATIENTS) for times in (1, 10)], INPATIENT)

@@ -18,7 +18,7 @@ from benchmarks.common import scratch
 from careflow import Workspace
 from careflow.demo import pancreatitis
 
-CASES = 212_569
+CASES, PATIENTS = 212_569, 22_602
 _REGISTRY = Path(__file__).with_name("registry.toml").read_text(encoding="utf-8")
 _SEPSIS = (Path(__file__).parents[1] / "docs/studies/sepsis.toml").read_text(encoding="utf-8") + "[clusters]\n[fuzzy]\n"
 _BPIC = """
@@ -108,6 +108,9 @@ class Inputs:
                 path.write_text(header + "".join(f"{month}-{row}" for row in rows))
         return Workload(path, _REGISTRY)
 
+    def inpatient(self, patients: int) -> Workload:
+        return self.written(f"inpatient-{patients}", partial(pancreatitis.generate, patients), _PANCREATITIS)
+
     def written(self, name: str, make: Callable[..., pd.DataFrame], study: str) -> Workload:
         path = self.made / f"{name}.csv"
         if not path.exists():
@@ -150,5 +153,5 @@ WORKLOADS: dict[str, Callable[[Inputs], Workload]] = {
     "long": _stays("long", cases=2000, steps=500, activities=60, noise=0.05),
     "coded": _stays("coded", cases=15_000, steps=25, activities=5000, noise=0.1),
     "distinct": _stays("distinct", cases=25_000, steps=20, activities=30, noise=0.3),
-    "inpatient": lambda inputs: inputs.written("inpatient", partial(pancreatitis.generate, 22_602), _PANCREATITIS),
+    "inpatient": lambda inputs: inputs.inpatient(PATIENTS),
 }

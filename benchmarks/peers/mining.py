@@ -37,6 +37,14 @@ def _careflows(name: str, workload: Workload) -> Iterator[Race]:
             again = partial(workspace.careflows, min_support=10, max_length=length, parallel=parallel, keep=False)
             work = f"Mine {name} again, length {length}{', parallel' * parallel}"
             yield work, "pm4py's prefix tree", seconds(again, 9), peer
+        if name == "registry":
+            loosest = partial(workspace.careflows, min_support=1, max_length=10, keep=False)
+            yield (
+                "The grid of 80 cells",
+                "careflow, mining its loosest",
+                seconds(workspace.grid, 5),
+                seconds(loosest, 5),
+            )
 
 
 def _miner(name: str, cases: list[tuple[str, ...]], noise: float) -> Race:

@@ -49,6 +49,8 @@ class Pack:
         if serials is not None:
             tables = [table.filter(pc.is_in(table["_serial"], pa.array(serials))) for table in tables]
         cases, rows = (_frame(table, {"_serial", *filled}) for table in tables)
+        del blocks, tables
+        pa.default_memory_pool().release_unused()  # Arrow would hold on to more than the frames take
         serial = rows.pop("_serial").to_numpy("int64")
         rows["_case"] = np.repeat(
             np.arange(len(cases)), np.diff(serial.searchsorted(cases["_serial"].to_numpy("int64")), append=len(rows))
