@@ -6,6 +6,7 @@ import altair as alt
 import numpy as np
 import pandas as pd
 
+from careflow.analytics.careflows.tree import ARROW
 from careflow.analytics.outcomes.cox import GROUP
 from careflow.analytics.outcomes.notes import DESCRIPTIVE
 from careflow.analytics.outcomes.result import Outcomes
@@ -13,7 +14,8 @@ from careflow.app.charts.theme import PALETTE, short_names
 
 COLOURS = [colour for colour in PALETTE if colour != "#F0E442"][:8]  # a yellow line is too faint
 MAX_CURVES = len(COLOURS)
-WIDTH, ROW, LABEL = 460, 22, 320
+WIDTH, ROW, LABEL = 460, 28, 320
+LINE = 54  # characters that fit in a label
 Figures = dict[str, alt.VConcatChart]
 
 
@@ -167,7 +169,20 @@ def _short(names: Iterable[str], among: Iterable[str]) -> list[str]:
 
 
 def _rows(data: pd.DataFrame, padding: int = 6) -> alt.Y:
-    axis = alt.Axis(title=None, labelLimit=LABEL, ticks=False, domain=False, labelPadding=padding)
+    """A long careflow takes two lines: cut short, it would look like those that differ from it only at the end."""
+    cut = f"lastindexof(slice(datum.label, 0, {LINE}), '{ARROW}')"
+    long = f"length(datum.label) > {LINE} && {cut} > 0"
+    axis = alt.Axis(
+        title=None,
+        ticks=False,
+        domain=False,
+        labelExpr=f"{long} ? [slice(datum.label, 0, {cut}), slice(datum.label, {cut} + 1)] : datum.label",
+        labelOffset=alt.ExprRef(f"{long} ? -5 : 0"),
+        labelLineHeight=11,
+        labelOverlap=False,
+        labelLimit=LABEL,
+        labelPadding=padding,
+    )
     return alt.Y("group:N", scale=alt.Scale(domain=list(dict.fromkeys(data["group"]))), axis=axis)
 
 

@@ -12,7 +12,10 @@ from careflow.app.pages import state
 
 MOST_ROWS = 1000  # of cases that a page sends to the browser
 
-_COUNT = re.compile(r"(?i)(new |changed |not )?(cases|events|known)|count|removed|remaining|occurrences|new|unchanged")
+_COUNT = re.compile(
+    r"(?i)(new |changed |not )?(cases|events|known)|count|removed|remaining|occurrences|new|unchanged"
+    r"|met|broken|not yet due|out of scope|open|followed|windows|pathways"
+)
 _FIGURE = {kind: (files(__package__) / f"figure.{kind}").read_text(encoding="utf-8") for kind in ("css", "js")}
 _FRAME = (
     '<div class="bar"><span class="caption"></span><button name="out" aria-label="Zoom out">&minus;</button>'

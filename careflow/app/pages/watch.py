@@ -17,7 +17,7 @@ from careflow.app.pages import jobs, outcomes, parts, state
 from careflow.study.watch import Period
 from careflow.workspace.queries import FROM_PATHWAYS
 
-_RISK = {"risk": st.column_config.ProgressColumn(format="percent", min_value=0, max_value=1, width="small")}
+_RISK = st.column_config.ProgressColumn("Risk", format="percent", min_value=0, max_value=1, step=0.01, width="small")
 
 
 def page(workspace: Workspace) -> None:
@@ -64,7 +64,7 @@ def _guidelines(workspace: Workspace, result: Watch) -> None:
             st.altair_chart(charts.compliance(rows, f"By {by}"), width="content")
     st.subheader("The cases", anchor=False)
     status = st.radio("Status", STATUSES[::-1], horizontal=True)
-    st.caption("`day` is when the status was reached. For a case that is not yet due, it is the deadline.")
+    st.caption("The day is when the status was reached. For a case that is not yet due, it is the deadline.")
     _listed(workspace, result.verdicts(rule).loc[lambda cases: cases["status"] == status].drop(columns="rule"), "cases")
     if result.outcome and st.toggle("Outcomes by compliance, as it stood when follow-up began"):
         outcomes.show(jobs.waited("Following up", workspace.outcomes, result.compliance(rule)))
@@ -91,6 +91,10 @@ def _trends(_: Workspace, result: Watch) -> None:
 
 
 def _changes(workspace: Workspace, result: Watch) -> None:
+    if result.changes.empty:
+        st.write("After the next load, this shows which groups grew and which cases moved.")
+        parts.onward("Load a file", "data", data="Load a file")
+        return
     st.caption(
         "A case moves when a load adds to its pathway, or when careflows are mined again and come out otherwise."
     )
@@ -108,7 +112,7 @@ def _model(_: Workspace, result: Watch) -> None:
         "The Brier score is the mean squared error of the risks: lower is better."
     )
     parts.table(wording.validation(alerts.validation))
-    parts.table(alerts.sides)
+    parts.table(alerts.sides.rename(columns=str.capitalize))
     st.altair_chart(charts.calibration(alerts.calibration), width="content")
     if alerts.useful:
         st.caption("Each term multiplies the odds of the outcome by its ratio, for each unit. It shows no cause.")
@@ -124,5 +128,5 @@ def _listed(workspace: Workspace, cases: pd.DataFrame, name: str) -> None:
         with TemporaryDirectory() as folder:
             return workspace.export_cases(cases, Path(folder, "cases.csv")).read_bytes()
 
-    parts.cases(cases, column_config=_RISK)
+    parts.cases(cases, column_config={name: name.replace("_", " ").capitalize() for name in cases} | {"risk": _RISK})
     st.download_button(f"Download all {len(cases):,} as CSV", csv, f"{name}.csv", "text/csv")
