@@ -1,5 +1,5 @@
 # The app's image. docker-compose.yml gives it a command and a Neo4j.
-FROM python:3.12-slim
+FROM python:3.14-slim
 
 COPY . /source
 RUN pip install --no-cache-dir /source \

@@ -16,7 +16,7 @@ import psutil
 
 from careflow import Workspace
 
-Race = tuple[str, str, float, float]
+type Race = tuple[str, str, float, float]
 """The work, the peer, careflow's seconds and the peer's."""
 
 

@@ -42,7 +42,7 @@ FEATURES = [
     Feature("Export", "", "export events events.parquet", lambda w: w.export_events("events.parquet")),
     Feature("Report", "", "run", lambda w: report(w.run()).write(w.folder), _page("Report", button="Make the report")),
 ]
-Times = dict[str, float]
+type Times = dict[str, float]
 
 
 def _features(workspace: Workspace) -> list[Feature]:

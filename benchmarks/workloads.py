@@ -70,12 +70,12 @@ class Workload:
     file: Path
     study: str
 
-    def without(self, *tables: str) -> "Workload":
+    def without(self, *tables: str) -> Workload:
         kept = {name: table for name, table in tomllib.loads(self.study).items() if name not in tables}
         return Workload(self.file, tomlkit.dumps(kept))
 
     @property
-    def whole(self) -> "Workload":
+    def whole(self) -> Workload:
         """With whole pathways, and so no outcomes."""
         return self.without("cohort", "pathway", "outcomes", "compare", "watch")
 

@@ -1,7 +1,5 @@
 """What all results share: tables that show themselves in a terminal, in a notebook and as JSON."""
 
-from __future__ import annotations
-
 import json
 from abc import ABC, abstractmethod
 from html import escape

@@ -1,5 +1,6 @@
 """The package works away from the checkout, and starts quickly."""
 
+import inspect
 import json
 import os
 import subprocess
@@ -8,6 +9,8 @@ from pathlib import Path
 
 import pytest
 
+from careflow import Workspace
+from careflow.workspace.phenotypes import Phenotype
 from tests.bench import log
 
 ROOT = Path(__file__).parents[1]
@@ -36,6 +39,11 @@ def test_an_installed_copy_loads_and_mines(bench, tmp_path_factory, origin):
     python("-m", "careflow", "load", "log.csv")
     mined = json.loads(python("-m", "careflow", "careflows", "--min-support", "2", "--parallel", "--json"))
     assert [(flow["steps"], flow["cases"]) for flow in mined["careflows"]] == [(["A", "B"], 2)]
+
+
+def test_a_notebook_can_show_the_signature_of_each_method():
+    methods = [m for kind in (Workspace, Phenotype) for _, m in inspect.getmembers(kind, inspect.isfunction)]
+    assert "-> 'Load'" in " ".join(str(inspect.signature(method)) for method in methods)
 
 
 def test_the_command_starts_without_its_heavy_libraries():

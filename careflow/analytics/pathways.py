@@ -16,7 +16,7 @@ from careflow.frames import as_text
 from careflow.study import Study
 
 MISSING = "(missing)"
-Aggregator = Callable[[Timelines, Windows, np.ndarray], pd.DataFrame]
+type Aggregator = Callable[[Timelines, Windows, np.ndarray], pd.DataFrame]
 """Makes other events out of a mask of events."""
 
 

@@ -82,8 +82,8 @@ def timeline(timelines: Timelines, windows: Windows, cohort: Cohort, case: str) 
     events = pd.DataFrame(
         {
             "activity": own["activity"].astype(object),
-            "time": list(map(_written, own["time"], own["_offset"], own["_date"])),
-            "end": list(map(_written, own["end"], own["_end_offset"], own["_end_date"])),
+            "time": list(map(_written, own["time"], own["_offset"], own["_date"], strict=True)),
+            "end": list(map(_written, own["end"], own["_end_offset"], own["_end_date"], strict=True)),
             "window": np.array(["before", "in", "after"])[windows.sides[rows] + 1],
         }
     )

@@ -22,7 +22,7 @@ class Edge:
     is_date: np.ndarray
 
     @classmethod
-    def at(cls, events: pd.DataFrame, rows: np.ndarray) -> "Edge":
+    def at(cls, events: pd.DataFrame, rows: np.ndarray) -> Edge:
         """The edge at one event of each case; -1 for a case that has none."""
         columns = [events[name].to_numpy() for name in ("time", "_offset", "_date")]
         return cls(rows >= 0, *(c[rows] if len(c) else np.zeros(len(rows), c.dtype) for c in columns))

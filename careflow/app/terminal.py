@@ -70,7 +70,7 @@ def opened(study: Path | None = None) -> Iterator[Workspace]:
         bar.stop()
 
 
-def show(result: "Result", as_json: bool) -> None:
+def show(result: Result, as_json: bool) -> None:
     """Print a result's tables or its JSON, and its notes on stderr."""
     if as_json:
         show_json(result.to_json())
@@ -84,12 +84,12 @@ def show_json(document: Any) -> None:
     print(json.dumps(document, allow_nan=False))
 
 
-def show_notes(notes: "tuple[str, ...] | list[str]") -> None:
+def show_notes(notes: tuple[str, ...] | list[str]) -> None:
     for note in notes:
         print(f"Note: {printable(note)}", file=sys.stderr)
 
 
-def show_table(title: str, table: "pd.DataFrame | dict[str, list[Any]]") -> None:
+def show_table(title: str, table: pd.DataFrame | dict[str, list[Any]]) -> None:
     """Plain aligned columns, with numbers on the right. Nothing is cut, and no cell is read as markup."""
     from rich.cells import cell_len
 

@@ -1,7 +1,5 @@
 """Users' own Cypher: read-only, with a deadline and a cap on rows."""
 
-from __future__ import annotations
-
 import math
 import re
 import threading

@@ -81,7 +81,7 @@ def batches(sizes: np.ndarray, limit: int) -> Iterator[slice]:
     """Runs of whole cases with about `limit` events each."""
     batch = np.cumsum(sizes + 1) // limit
     starts = np.flatnonzero(np.diff(batch, prepend=-1)).tolist()
-    return map(slice, starts, [*starts[1:], len(sizes)])
+    return map(slice, starts, [*starts[1:], len(sizes)], strict=False)
 
 
 def write_patients(database: Database, dataset: Dataset, patients: pd.DataFrame) -> None:

@@ -13,8 +13,8 @@ from neo4j.exceptions import AuthError, DriverError, Neo4jError
 from careflow.cypher.server import Address, LocalServer
 from careflow.errors import DatabaseError
 
-Rows = list[dict[str, Any]]
-Statement = tuple[str, dict[str, Any]]
+type Rows = list[dict[str, Any]]
+type Statement = tuple[str, dict[str, Any]]
 """The name of a .cypher file, and its parameters."""
 _UNTIMED = neo4j.unit_of_work(timeout=0)
 

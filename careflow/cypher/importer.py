@@ -81,7 +81,7 @@ def import_all(
     return True
 
 
-Columns = dict[str, Any]
+type Columns = dict[str, Any]
 
 
 def _graph(

@@ -16,7 +16,7 @@ from careflow.study.watch import Guideline
 NEVER = np.iinfo("int64").max  # in place of a time that a verdict does not have
 _ORIGIN = 2_000_000 * DAY
 _WORK = 200_000  # events times rules, in one statement
-Resolve = Callable[[Sequence[str]], list[str]]
+type Resolve = Callable[[Sequence[str]], list[str]]
 """From names, prefixes and classes to the dataset's activities."""
 
 

@@ -83,7 +83,7 @@ def generate(cases: int = 800, seed: int = 0) -> pd.DataFrame:
     )
 
 
-Part = tuple[str, np.ndarray, np.ndarray, np.ndarray | int]  # an activity's cases, days and end days (-1 for none)
+type Part = tuple[str, np.ndarray, np.ndarray, np.ndarray | int]  # an activity's cases, days and end days (-1 for none)
 
 
 def _give(rng: np.random.Generator, bundle: dict, case: np.ndarray, day: np.ndarray) -> list[Part]:

@@ -12,7 +12,7 @@ from careflow.loader.reading import Reading
 from careflow.loader.tables import open_tables
 from careflow.study.source import Source
 
-Route = tuple[Table, Source, str | None]  # a table, a source that reads it, and that source's name
+type Route = tuple[Table, Source, str | None]  # a table, a source that reads it, and that source's name
 
 
 def claims(source: Source, path: Path) -> bool:

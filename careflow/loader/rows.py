@@ -20,7 +20,8 @@ from careflow.loader.times import FIRST_YEAR, LAST_YEAR, MIDNIGHT, Times, Writte
 from careflow.study.section import UNITS
 from careflow.study.source import Source, expand
 
-TimeColumns = tuple[tuple[str, ...], str | None]  # date columns, of which the first filled counts, and a clock column
+# Date columns, of which the first filled counts, and a clock column.
+type TimeColumns = tuple[tuple[str, ...], str | None]
 _TOTAL = r"(?i:(?:grand |sub-?)?totals?(?: geral)?:?)"
 _OR_MISSING = "If it means no value, list it under `missing`"
 

@@ -159,7 +159,7 @@ def _day(text: str, order: str | None, first_year: int | None) -> float:
         if len(parts["year"]) == 2 and first_year:
             year = first_year + (year - first_year) % 100
         day = date(year, _MONTHS.get(parts["month"]) or int(parts["month"]), int(parts["day"]))
-    except (KeyError, ValueError):
+    except KeyError, ValueError:
         return np.nan
     return day.toordinal() - _EPOCH if FIRST_YEAR <= year <= LAST_YEAR else np.nan
 

@@ -23,7 +23,7 @@ CASE, ACTIVITY, TIME, END = "case:concept:name", "concept:name", "time:timestamp
 _TRANSITION, _INSTANCE = "lifecycle:transition", "concept:instance"
 _PM4PY_START = "start_timestamp"  # beside it, time:timestamp is the end
 
-Columns = dict[str, Column]
+type Columns = dict[str, Column]
 
 
 def read_xes(path: Path, source: Source, reading: Reading, progress: Progress, name: str | None = None) -> list[Rows]:

@@ -22,7 +22,7 @@ _HEAD = f"""<?xml version="1.0" encoding="UTF-8"?>
 _ESCAPES = {"&": "&amp;", "<": "&lt;", ">": "&gt;", '"': "&quot;", "\n": "&#10;", "\r": "&#13;", "\t": "&#9;"}
 _NOT_XML = r"[\x00-\x08\x0b\x0c\x0e-\x1f\x{fffe}\x{ffff}]"
 
-Tags = Callable[[slice], pa.Array]
+type Tags = Callable[[slice], pa.Array]
 """One attribute's tag for each of some rows: null where it has no value."""
 
 

@@ -1,6 +1,6 @@
 """The entry object. Each method imports its own libraries, so that a command pays only for what it uses."""
 
-from __future__ import annotations
+from __future__ import annotations  # so that a notebook can show signatures whose types are not imported yet
 
 from collections.abc import Sequence
 from contextlib import AbstractContextManager

@@ -1,13 +1,11 @@
 """Whether a study's results are those of today's facts and settings, and what is remembered while they are."""
 
-from __future__ import annotations
-
 import json
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from hashlib import blake2b
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
 from careflow.cypher import store
 from careflow.errors import DatabaseError
@@ -17,8 +15,6 @@ if TYPE_CHECKING:
     from careflow.analytics.classification import Classification
     from careflow.workspace import Workspace
 
-T = TypeVar("T")
-S = TypeVar("S", bound=Section)
 
 _RULES = "1"  # change it when the same settings would give other pathways
 
@@ -53,12 +49,12 @@ class Current:
             finally:
                 self._inside = False
 
-    def remembered(self, name: str, compute: Callable[[], T], also: object = None) -> T:
+    def remembered[T](self, name: str, compute: Callable[[], T], also: object = None) -> T:
         """Compute under the lock, and again only when the stamp or `also` has changed."""
         with self.locked() as stamp:
             return self._cached(name, (stamp, also), compute)
 
-    def kept_settings(self, grouping: str, key: str, own: S) -> S:
+    def kept_settings[S: Section](self, grouping: str, key: str, own: S) -> S:
         """The settings that a grouping stores under `key`, unless its `study` table is no longer the study's own."""
         with self.locked():
             kept = self._workspace.stored.groupings().get(grouping)
@@ -73,7 +69,7 @@ class Current:
         saved = path.is_file() and (path.stat().st_mtime_ns, path.stat().st_size)
         return self._cached("classification", saved, lambda: read_classification(path))
 
-    def _cached(self, name: str, key: object, compute: Callable[[], T]) -> T:
+    def _cached[T](self, name: str, key: object, compute: Callable[[], T]) -> T:
         if name not in self._memory or self._memory[name][0] != key:
             self._memory.pop(name, None)
             self._memory[name] = (key, compute())

@@ -25,7 +25,7 @@ from careflow.workspace import files
 from careflow.workspace.facts import read_classification
 
 _STRING_OR_COMMENT = re.compile(r'(?s:"{3}.*?"{3}|\'{3}.*?\'{3})|"(?:\\.|[^"\\])*"|\'[^\']*\'|#.*')
-Key = tuple[str, ...]
+type Key = tuple[str, ...]
 """The tables that lead to a setting, and its name."""
 
 
@@ -38,7 +38,7 @@ class Draft:
     text: str
 
     @classmethod
-    def of(cls, file: Path) -> "Draft":
+    def of(cls, file: Path) -> Draft:
         saved = _read(file)
         return cls(file, saved, saved or "")
 
@@ -59,7 +59,7 @@ class Draft:
             found = found.get(name, {})
         return found.get(key[-1], default)
 
-    def set(self, key: Key, value: Any) -> "Draft":
+    def set(self, key: Key, value: Any) -> Draft:
         """None takes the setting out."""
         if self.get(key) == value:
             return self
@@ -67,16 +67,16 @@ class Draft:
             return self._edited(key, lambda table: table.pop(key[-1]))
         return self._edited(key, lambda table: table.update({key[-1]: _fitted(value, table)}))
 
-    def add(self, key: Key, entry: Mapping[str, Any]) -> "Draft":
+    def add(self, key: Key, entry: Mapping[str, Any]) -> Draft:
         """Append to a list of tables, such as the cohort's rules."""
         if not self.get(key):
             return self.set(key, None).set(key, [dict(entry)])
         return self._edited(key, lambda table: table[key[-1]].append(_fitted(dict(entry), table[key[-1]])))
 
-    def remove(self, key: Key, position: int) -> "Draft":
+    def remove(self, key: Key, position: int) -> Draft:
         return self._edited(key, lambda table: table[key[-1]].pop(position))
 
-    def _edited(self, key: Key, change: Callable[[Any], object]) -> "Draft":
+    def _edited(self, key: Key, change: Callable[[Any], object]) -> Draft:
         """tomlkit garbles some rare layouts. The file is then laid out afresh, with its comments at the top."""
         wanted, document = self.settings, tomlkit.parse(self.text)
         change(_table(wanted, key[:-1]))
@@ -87,7 +87,7 @@ class Draft:
         comments = [found for found in _STRING_OR_COMMENT.findall(self.text) if found.startswith("#")]
         return replace(self, text="\n".join([*comments, tomlkit.dumps(wanted)]))
 
-    def named(self, name: str) -> "Draft":
+    def named(self, name: str) -> Draft:
         """The same text, as a new study beside this one."""
         file = self.file.with_name(f"{files.checked(name.strip().removesuffix('.toml'))}.toml")
         if file.exists() or file.name.lower() == "pyproject.toml":
@@ -161,7 +161,7 @@ def keep_table(draft: Draft, name: str, table: bytes | pd.DataFrame) -> Draft:
     using = draft.set(("pathway", "classification"), path.name)
     try:
         found = classification(using)
-    except (InputError, StudyError):
+    except InputError, StudyError:
         path.unlink()
         raise
     return using.set(("pathway", "level"), found.levels[0] if found and found.levels else None)

@@ -19,7 +19,7 @@ def facts(workspace: Workspace, dataset: str) -> Timelines | None:
     try:
         if workspace.study.dataset == dataset:
             return workspace.timelines()
-    except (StudyError, InputError):
+    except StudyError, InputError:
         pass
     with database.locked(dataset):
         stored = store.datasets(database)[dataset]

@@ -1,5 +1,7 @@
 """Look into one group of a grouping, and into one case."""
 
+from __future__ import annotations  # so that a notebook can show signatures whose types are not imported yet
+
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
@@ -44,7 +46,7 @@ class Phenotype:
             arrived = self._current().current.remembered("arrivals", lambda: phenotype.arrivals(self.cohort))
         return phenotype.timings(arrived, self.sides)
 
-    def outcomes(self, topic: str | None = None) -> "Outcomes":
+    def outcomes(self, topic: str | None = None) -> Outcomes:
         """All the tables, or sooner those of one topic: "Risk", "Survival", "Times and biomarkers" or "Cases"."""
         from careflow.workspace.outcomes import UNCHECKED, compare
 

@@ -6,17 +6,15 @@ from collections.abc import Callable
 from functools import cache
 from hashlib import blake2b
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 from zipfile import ZipFile
 
 import pandas as pd
 
 from careflow.workspace import Workspace
 
-T = TypeVar("T")
 
-
-def saved(workspace: Workspace, name: str, kind: type[T], compute: Callable[[], T], also: object) -> T:
+def saved[T](workspace: Workspace, name: str, kind: type[T], compute: Callable[[], T], also: object) -> T:
     """A dataclass of frames and plain data, computed again only when the data, the study, `also` or careflow differs.
 
     also: plain data, with all else that decides the result.

@@ -11,7 +11,7 @@ import pandas as pd
 
 from careflow.analytics.cohort import Cohort
 
-Step = tuple[str, ...]
+type Step = tuple[str, ...]
 """One name, two in parallel, or none for End."""
 
 END: Step = ()

@@ -16,7 +16,7 @@ from careflow.analytics.linkage import NO_LENGTHS
 from careflow.progress import Progress, silent
 from careflow.study.clusters import Distance
 
-Steps = tuple[str, ...]
+type Steps = tuple[str, ...]
 
 # The LCS distance counts the steps of both pathways that lie outside their longest common subsequence.
 SCORERS: dict[str, Callable[..., float]] = {

@@ -35,7 +35,7 @@ class Model:
         }
         return cls(fits, cohort.cases[["case"]].assign(pathway=cohort.by_case(numbers(fits, cohort))))
 
-    def rated(self, settings: Clusters, progress: Progress = silent) -> "Model":
+    def rated(self, settings: Clusters, progress: Progress = silent) -> Model:
         """The model itself, if it is rated as far as the settings need."""
         fits = {name: rated(fitted, settings, progress) for name, fitted in self.fits.items()}
         return self if all(fits[name] is self.fits[name] for name in fits) else Model(fits, self.cases)

@@ -7,15 +7,13 @@ from concurrent.futures import CancelledError, ThreadPoolExecutor
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from functools import partial
 from importlib.metadata import version
-from typing import Any, TypeVar
+from typing import Any
 
 from careflow.errors import WorkersError
 from careflow.progress import Progress
 
-Part = TypeVar("Part")
-Answer = TypeVar("Answer")
-Work = Callable[[Any], Any]
-Place = Callable[[Work], AbstractContextManager[tuple[Work, int]]]
+type Work = Callable[[Any], Any]
+type Place = Callable[[Work], AbstractContextManager[tuple[Work, int]]]
 """Given work, it gives a call that does a part of it there, and how many such calls to make at a time."""
 
 CORES = os.cpu_count() or 1
@@ -23,7 +21,7 @@ _MOST_AT_ONCE = 64  # each holds a tile in this process
 _WAIT_SECONDS = 30
 
 
-def in_parallel(
+def in_parallel[Part, Answer](
     work: Callable[[Part], Answer], parts: Sequence[Part], task: str, progress: Progress, threads: int = CORES
 ) -> list[Answer]:
     """Run work that releases the interpreter's lock in threads, and keep its order."""

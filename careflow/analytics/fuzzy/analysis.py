@@ -18,7 +18,7 @@ from careflow.study.fuzzy import FuzzySettings
 
 MAX_SUBGROUPS = 50
 
-Members = dict[str, np.ndarray]
+type Members = dict[str, np.ndarray]
 """A mask of the cases in each group, from the whole cohort."""
 
 

@@ -14,7 +14,7 @@ COLUMNS = ["activity", "class", "category", "kind", "value", "weight"]
 _KINDS = {"temporary": TEMPORARY, "longterm": LONG_TERM}
 _MOST_SHOWN = 20
 
-Mistake = tuple[int, str]
+type Mistake = tuple[int, str]
 
 
 def check(table: pd.DataFrame, origin: str) -> pd.DataFrame:

@@ -31,7 +31,7 @@ class Subgroup:
     vectors: sparse.csr_array
 
     @classmethod
-    def of(cls, hierarchy: Hierarchy, case: np.ndarray, members: np.ndarray) -> "Subgroup":
+    def of(cls, hierarchy: Hierarchy, case: np.ndarray, members: np.ndarray) -> Subgroup:
         """`case` is each window's; `members` is a mask of cases."""
         windows = np.flatnonzero(members[case])
         item = hierarchy.item[windows]

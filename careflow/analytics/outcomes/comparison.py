@@ -22,7 +22,7 @@ from careflow.errors import StudyError
 
 MAX_GROUPS = 200
 SMALLER = "(smaller groups)"
-Parts = Iterator[tuple[str, pd.DataFrame]]
+type Parts = Iterator[tuple[str, pd.DataFrame]]
 """Rows for the result, each with the name of its table."""
 
 

@@ -63,9 +63,9 @@ def cox(
     patients = cases["patient"].to_numpy()[used]
     covariance = _clustered(model, fit, patients, codes[used], base, others) if repeated(patients) else fit.covariance
     good, scale = fit.estimable, table["scale"].to_numpy(float)[rows]
-    ratios = map(ratio, (fit.coefficients / scale)[good], (covariance.diagonal() / scale**2)[good])
+    ratios = map(ratio, (fit.coefficients / scale)[good], (covariance.diagonal() / scale**2)[good], strict=True)
     table = table.join(pd.DataFrame(list(ratios), rows[good], ["hr", "low", "high", "p"], dtype=float))
-    table.loc[rows[good], "note"] = overfitted(events.sum(), len(rows))
+    table.loc[rows[good], "note"] = overfitted(int(events.sum()), len(rows))
     table.loc[rows[~good], "note"] = "No finite estimate: too few events, or other terms say the same."
     table["p_holm"] = holm(table["p"].where(table["term"] == GROUP))
     tests = _tests(model, fit, covariance, table["term"].to_numpy()[rows])

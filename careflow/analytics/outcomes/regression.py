@@ -13,7 +13,7 @@ from careflow.errors import StudyError
 MAX_LEVELS = 100
 EVENTS_PER_TERM = 10
 
-Likelihood = Callable[[np.ndarray], tuple[float, np.ndarray, np.ndarray]]
+type Likelihood = Callable[[np.ndarray], tuple[float, np.ndarray, np.ndarray]]
 """From coefficients to the log likelihood, the score and the information."""
 
 

@@ -10,7 +10,7 @@ from careflow.analytics.outcomes.inference import Z, by_group
 
 MAX_POINTS = 400
 CURVE = ["days", "at_risk", "survival", "survival_low", "survival_high", "incidence", "low", "high"]
-Columns = dict[str, np.ndarray]
+type Columns = dict[str, np.ndarray]
 
 
 @dataclass(frozen=True)

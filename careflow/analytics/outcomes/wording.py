@@ -128,7 +128,7 @@ def interval(estimates: pd.Series, lows: pd.Series, highs: pd.Series, style: str
             return estimate
         return f"{estimate} ({low} to {high})" if high else f"above {low}"
 
-    return list(map(one, *(_text(column, style) for column in (estimates, lows, highs))))
+    return list(map(one, *(_text(column, style) for column in (estimates, lows, highs)), strict=True))
 
 
 def _table(table: pd.DataFrame, kept: dict[str, str], worded: dict[str, list[str] | pd.Series]) -> pd.DataFrame:

@@ -9,8 +9,8 @@ from collections import Counter
 from collections.abc import Callable, Iterable
 from functools import cache
 
-Log = dict[str, int]
-Parts = list[set[str]]
+type Log = dict[str, int]
+type Parts = list[set[str]]
 
 
 def one_of(activities: Iterable[str]) -> str:

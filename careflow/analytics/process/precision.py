@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from careflow.analytics.process.tree import Pathways, Tree
 
-Threads = tuple[tuple[int, int], ...]  # (child, the child's state) pairs
+type Threads = tuple[tuple[int, int], ...]  # (child, the child's state) pairs
 
 
 def precision(tree: Tree, pathways: Pathways) -> float:

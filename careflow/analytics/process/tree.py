@@ -19,10 +19,10 @@ class Tree:
     """
 
     kind: Kind
-    children: tuple["Tree", ...] = ()
+    children: tuple[Tree, ...] = ()
     activity: str = ""
 
-    def nodes(self) -> Iterator["Tree"]:
+    def nodes(self) -> Iterator[Tree]:
         """This node and all below it, parents first."""
         yield self
         for child in self.children:
@@ -44,7 +44,7 @@ class Tree:
             return lengths[0]
         return sum(lengths) + (self.kind == "activity")
 
-    def to_json(self, cases: Mapping["Tree", int]) -> dict[str, Any]:
+    def to_json(self, cases: Mapping[Tree, int]) -> dict[str, Any]:
         node: dict[str, Any] = {"kind": self.kind, "cases": cases[self]}
         if self.kind == "activity":
             node["activity"] = self.activity

@@ -39,7 +39,7 @@ class History:
     attributes: dict[str, pd.DataFrame]
 
     @classmethod
-    def of(cls, watched: Watched, rows: np.ndarray, names: list[str], joined: bool = False) -> "History":
+    def of(cls, watched: Watched, rows: np.ndarray, names: list[str], joined: bool = False) -> History:
         timelines, start = watched.timelines, watched.windows.start
         wanted = np.zeros(len(timelines.cases), bool)
         wanted[rows] = True
@@ -88,7 +88,7 @@ class Terms:
     medians: dict[str, float]
 
     @classmethod
-    def of(cls, history: History, moments: Moments, longest: float) -> "Terms":
+    def of(cls, history: History, moments: Moments, longest: float) -> Terms:
         cases, last = np.unique(moments.case[::-1], return_index=True)
         oldest = Moments(cases, moments.age[::-1][last])
         seen = history.steps[history.steps["age"] <= history.steps["_case"].map(pd.Series(oldest.age, cases))]

@@ -36,7 +36,7 @@ class Judged:
     opened: np.ndarray  # when the rule began to apply
 
     @classmethod
-    def of(cls, watched: Watched, number: int, verdicts: pd.DataFrame) -> "Judged":
+    def of(cls, watched: Watched, number: int, verdicts: pd.DataFrame) -> Judged:
         name, rule = list(watched.study.watch.rules.items())[number]
         status, time, opened = (verdicts[f"{column} {number}"].to_numpy() for column in ("status", "time", "opened"))
         inside, none = _in_scope(watched, rule), np.iinfo("int64").max

@@ -26,7 +26,7 @@ class Model:
     base_rate: float
 
     @classmethod
-    def fit(cls, terms: Terms, table: pd.DataFrame, moments: Moments, result: np.ndarray) -> "Model":
+    def fit(cls, terms: Terms, table: pd.DataFrame, moments: Moments, result: np.ndarray) -> Model:
         from sklearn.linear_model import LogisticRegression
         from threadpoolctl import threadpool_limits
 

@@ -27,7 +27,7 @@ class Course:
     age: np.ndarray
     reach: np.ndarray
 
-    def take(self, rows: np.ndarray) -> "Course":
+    def take(self, rows: np.ndarray) -> Course:
         return Course(self.state[rows], self.age[rows], self.reach[rows])
 
     def share(self, among: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -15,7 +15,7 @@ from careflow.analytics.watch.rates import TAIL
 from careflow.analytics.watch.result import NO_DEVICE, Watch
 from careflow.study.section import DAY
 
-Changed = list[tuple[pd.DataFrame, pd.DataFrame]]
+type Changed = list[tuple[pd.DataFrame, pd.DataFrame]]
 """For each stored grouping, what `changes.changes` gave."""
 
 

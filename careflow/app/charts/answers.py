@@ -12,7 +12,7 @@ _NAMES = ("activity", "step", "name", "id", "steps")
 _DETAILS = ("time", "cases")
 
 
-def graph(answer: "Answer", colours: dict[str, str]) -> str:
+def graph(answer: Answer, colours: dict[str, str]) -> str:
     drawn = theme.digraph(rankdir="LR" if len(answer.links) < 7 or _branches(answer) else "TB")
     numbers = {key: number for number, key in enumerate(answer.nodes)}
     for key, (label, properties) in answer.nodes.items():
@@ -30,7 +30,7 @@ def graph(answer: "Answer", colours: dict[str, str]) -> str:
     return theme.svg(drawn)
 
 
-def _branches(answer: "Answer") -> bool:
+def _branches(answer: Answer) -> bool:
     """A long chain is easier to read downwards."""
     starts, _, ends = zip(*answer.links.values(), strict=True)
     return min(len(set(starts)), len(set(ends))) < len(answer.links)

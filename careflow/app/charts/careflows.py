@@ -70,7 +70,7 @@ def with_ancestors(nodes: pd.DataFrame, leaves: pd.Series) -> set[int]:
     return found
 
 
-def grid(result: Grid) -> "alt.ConcatChart":
+def grid(result: Grid) -> alt.ConcatChart:
     """One heat map an indicator, with the suggested cell outlined."""
     import altair as alt
 
@@ -98,7 +98,7 @@ def grid(result: Grid) -> "alt.ConcatChart":
     return alt.concat(*maps, columns=2).resolve_scale(color="independent")
 
 
-def similarity(result: Careflows, most: int = 60) -> "alt.Chart":
+def similarity(result: Careflows, most: int = 60) -> alt.Chart:
     """The similarity of the largest careflows, by number, in the order of their families."""
     import altair as alt
 

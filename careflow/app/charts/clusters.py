@@ -19,8 +19,8 @@ INDICES = {
     "silhouette": ("Mean silhouette", "Near 1, cases are far nearer their own cluster."),
     "calinski_harabasz": ("Calinski-Harabasz", "Spread between clusters over that within."),
 }
-Colours = dict[str, str]
-Arc = tuple[str | None, str | None]  # None is the start or the end
+type Colours = dict[str, str]
+type Arc = tuple[str | None, str | None]  # None is the start or the end
 
 
 def figures(result: ClusterResult, colours: Colours) -> dict[str, alt.TopLevelMixin]:

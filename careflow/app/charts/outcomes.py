@@ -16,7 +16,7 @@ COLOURS = [colour for colour in PALETTE if colour != "#F0E442"][:8]  # a yellow 
 MAX_CURVES = len(COLOURS)
 WIDTH, ROW, LABEL = 460, 28, 320
 LINE = 54  # characters that fit in a label
-Figures = dict[str, alt.VConcatChart]
+type Figures = dict[str, alt.VConcatChart]
 
 
 def figures(result: Outcomes) -> Figures:

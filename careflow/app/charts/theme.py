@@ -25,7 +25,7 @@ INK = "#1F2933"
 FONT = "Helvetica,Arial,sans-serif"
 
 
-def step_colours(cohort: "Cohort") -> dict[str, str]:
+def step_colours(cohort: Cohort) -> dict[str, str]:
     """Each step's colour, from the whole cohort, so that no filter changes it. The rarest steps share grey."""
     step = cohort.steps["step"].cat
     counts = np.bincount(step.codes, minlength=len(step.categories))
@@ -52,7 +52,7 @@ def label(*lines: str, width: int = 26) -> str:
     return r"\n".join(escape(part).replace("\\", "\\\\") for part in visible)
 
 
-def digraph(**attributes: object) -> "pygraphviz.AGraph":
+def digraph(**attributes: object) -> pygraphviz.AGraph:
     """An empty graph, laid out from left to right. Name its nodes by number, and put text only through `label`."""
     import pygraphviz
 
@@ -65,6 +65,6 @@ def digraph(**attributes: object) -> "pygraphviz.AGraph":
     return graph
 
 
-def svg(graph: "pygraphviz.AGraph") -> str:
+def svg(graph: pygraphviz.AGraph) -> str:
     drawn = graph.draw(format="svg", prog="dot").decode()
     return drawn[drawn.index("<svg") :]

@@ -84,7 +84,7 @@ def _numbers(text: str) -> range | list[int]:
     return [int(number) for number in text.split(",")]
 
 
-def _tree(result: "Careflows", biomarker: str, clinical: "pd.DataFrame | None") -> Iterator[str]:
+def _tree(result: Careflows, biomarker: str, clinical: pd.DataFrame | None) -> Iterator[str]:
     from careflow.analytics.careflows.tree import step_name
     from careflow.app.words import node_facts
 

@@ -63,7 +63,7 @@ def restore(
 
 
 @contextmanager
-def _server() -> Iterator["LocalServer"]:
+def _server() -> Iterator[LocalServer]:
     with opened() as workspace:
         if workspace.server is None:
             raise DatabaseError(
@@ -73,7 +73,7 @@ def _server() -> Iterator["LocalServer"]:
         yield workspace.server
 
 
-def _show_status(found: "Status", as_json: bool) -> None:
+def _show_status(found: Status, as_json: bool) -> None:
     if found.running:
         text = (
             f"Neo4j {found.version} is running (process {found.pid}), with {_megabytes(found.bytes)} of files.\n"

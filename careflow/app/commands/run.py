@@ -33,7 +33,7 @@ def run(exact_counts: Exact = None, study: StudyFile = None, as_json: AsJson = F
     show_notes(done.notes)
 
 
-def run_and_report(workspace: Workspace, exact_counts: bool | None = None) -> tuple["Run", dict[str, Any]]:
+def run_and_report(workspace: Workspace, exact_counts: bool | None = None) -> tuple[Run, dict[str, Any]]:
     """The results, and where their report is."""
     from careflow.app.report import HTML, WORKBOOK, report
 

@@ -4,16 +4,14 @@ import json
 import threading
 from collections.abc import Callable, Hashable
 from concurrent.futures import Future, wait
-from typing import Any, TypeVar
+from typing import Any
 
 import pandas as pd
 import streamlit as st
 
 from careflow.app.pages.parts import plain
 
-T = TypeVar("T")
-
-_running: dict[Hashable, "Job"] = {}
+_running: dict[Hashable, Job] = {}
 _starting = threading.Lock()
 
 
@@ -70,5 +68,5 @@ def _identity(value: Any) -> object:
     return id(value)
 
 
-def waited(title: str, work: Callable[..., T], *arguments: Any, **keywords: Any) -> T:
+def waited[T](title: str, work: Callable[..., T], *arguments: Any, **keywords: Any) -> T:
     return start(title, work, *arguments, **keywords).follow()

@@ -31,7 +31,7 @@ class Figure:
     drawing: Any
 
 
-Part = str | Table | Figure
+type Part = str | Table | Figure
 
 
 @dataclass(frozen=True)

@@ -15,7 +15,7 @@ class Address:
     database: str
 
     @classmethod
-    def from_environment(cls) -> "Address | None":
+    def from_environment(cls) -> Address | None:
         """The server that NEO4J_URI names, if it is set."""
         uri = os.environ.get("NEO4J_URI", "").strip()
         if not uri:

@@ -25,7 +25,7 @@ class Run:
     ready: bool = False
 
     @property
-    def home(self) -> "Home":
+    def home(self) -> Home:
         """The folder as the server knows it."""
         return Home(Path(self.path))
 
@@ -59,7 +59,7 @@ class Home:
         """What the folder keeps when it is moved, and does not pass on to a copy. Empty if there is no folder."""
         try:
             found = self.path.stat()
-        except (FileNotFoundError, NotADirectoryError):
+        except FileNotFoundError, NotADirectoryError:
             return ""
         return f"{found.st_dev}:{found.st_ino}"
 
@@ -69,7 +69,7 @@ class Home:
     def last_run(self) -> Run | None:
         try:
             return Run(**json.loads((self.path / "run.json").read_text()))
-        except (FileNotFoundError, ValueError, TypeError):
+        except FileNotFoundError, ValueError, TypeError:
             return None
 
     def record(self, run: Run) -> None:
