@@ -134,10 +134,11 @@ def stays(cases: int, steps: int, activities: int, noise: float, seed: int) -> p
     back = out[rng.random(len(out)) < 0.05 + route[out["case"]] / 200].assign(activity="Readmission")
     back["hour"] += rng.integers(24, 1000, len(back))
     events = pd.concat([care, out, back])
-    start = np.datetime64("2020-01-01T00", "s") + 3600 * rng.integers(0, 4 * 8766, cases)
+    hour = np.timedelta64(1, "h")
+    start = np.datetime64("2020-01-01T00", "s") + hour * rng.integers(0, 4 * 8766, cases)
     age, site = rng.integers(18, 95, cases), rng.choice(["North", "South", "East"], cases)
     owner = events["case"].to_numpy()
-    time = start[owner] + 3600 * events.pop("hour").to_numpy()
+    time = start[owner] + hour * events.pop("hour").to_numpy()
     return events.assign(time=time, age=age[owner], site=site[owner])
 
 

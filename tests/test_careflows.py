@@ -217,19 +217,3 @@ def test_sepsis(bench, shared):
         144,
         125,
     ]
-
-
-def test_bpic_2011(bench, shared):
-    workspace = bench.workspace(shared / "bpic2011" / "Hospital_log.xes.gz")
-    cohort = workspace.cohort()
-    assert (len(cohort.cases), len(cohort.steps), len(cohort.pathways), cohort.lengths.max()) == (
-        1143,
-        150291,
-        981,
-        1814,
-    )
-    pathways = cohort.by_case(cohort.pathways["steps"]).tolist()
-    for share in (None, 0):
-        result = workspace.careflows(min_support=5, max_length=2000, parallel=share is not None)
-        _, leaves = reference.mine(pathways, 5, int(result.nodes["length"].max()) + 2, share)
-        assert result.careflows["cases"].tolist() == sorted(map(len, leaves.values()), reverse=True)

@@ -117,18 +117,6 @@ def test_users_text_stays_text_in_the_graph(bench):
     assert svg.count('class="node"') == 6
 
 
-@pytest.mark.parametrize(
-    ("file", "cases", "longest"), [("sepsis/sepsis.xes.gz", 1050, 185), ("bpic2011/Hospital_log.xes.gz", 1143, 1814)]
-)
-def test_public_logs_are_clustered_and_drawn(bench, shared, file, cases, longest):
-    result = bench.workspace(shared / file).clusters()
-    assert (result.groups["cases"].sum(), result.cohort.lengths.max()) == (cases, longest)
-    assert len(result.groups) > 1
-    colours = theme.step_colours(result.cohort)
-    assert all(chart.to_dict() for chart in charts.figures(result, colours).values())
-    assert charts.transition_graph(result, colours, "1").startswith("<svg")
-
-
 def test_a_later_extract_only_fills_blanks_and_adds_rows():
     early, late = (tuberculosis.registry(800, as_of=day) for day in ("2021-06-30", "2021-09-30"))
     assert len(early) < len(late) and early["outcome"].isna().any()

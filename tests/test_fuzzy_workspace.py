@@ -3,6 +3,7 @@
 from importlib.resources import files
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -204,7 +205,7 @@ def test_icu_procedures_and_prescriptions_of_mimic(bench, shared):
     assert result.category("procedures").models[ALL].fitness > 0.8
 
     stays = pd.read_csv(folder / "admissions.csv.gz", parse_dates=["admittime", "dischtime"])
-    stays["day"] = stays["admittime"].dt.normalize() + pd.Timedelta(days=4)
+    stays["day"] = stays["admittime"].dt.normalize() + np.timedelta64(4, "D")
     present = stays[stays["dischtime"] >= stays["day"]]
     heparin = orders[orders["drug"] == "Heparin"].merge(present, on="hadm_id")
     heparin = heparin[

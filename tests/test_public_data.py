@@ -1,8 +1,12 @@
-"""Each public data set loads with its publisher's figures, read back by Cypher."""
+"""Each public data set loads with its publisher's figures, read back by Cypher. The two hospital logs are analysed too."""
 
 from pathlib import Path
 
 import pytest
+
+from careflow.app.charts import clusters as charts
+from careflow.app.charts import theme
+from tests.reference import careflows as reference
 
 STUDIES = Path(__file__).parents[1] / "docs" / "studies"
 CASES = "MATCH (c:Case {dataset: $dataset}) "
@@ -16,17 +20,36 @@ def one(workspace, cypher):
     return row
 
 
+def clustered_and_drawn(workspace):
+    result = workspace.clusters()
+    colours = theme.step_colours(result.cohort)
+    assert len(result.groups) > 1 and all(chart.to_dict() for chart in charts.figures(result, colours).values())
+    assert charts.transition_graph(result, colours, "1").startswith("<svg")
+    return result.groups["cases"].sum(), result.cohort.lengths.max()
+
+
 def test_sepsis_from_its_csv(bench, shared):
     workspace = bench.workspace(shared / "sepsis/sepsis_disco_export.csv.gz", source={"order": "row position"})
     assert one(workspace, CHAINS)[:3] == [1050, 15214, 846]
     assert one(workspace, EVENTS + "RETURN count(DISTINCT e.activity), 'NA' IN collect(c.id)") == [16, True]
+    assert clustered_and_drawn(workspace) == (1050, 185)
 
 
 def test_bpic_2011(bench, shared):
+    """All the methods share one load, which is slow."""
     workspace = bench.workspace(shared / "bpic2011/Hospital_log.xes.gz")
     assert one(workspace, CHAINS) == [1143, 150291, 981, 1814]
     first = "RETURN count(DISTINCT e.activity), min(c.id), toString(min(date(e.time)))"  # the day as written
     assert one(workspace, EVENTS + first) == [624, "00000000", "2005-01-03"]
+
+    cohort = workspace.cohort()
+    assert (len(cohort.steps), len(cohort.pathways)) == (150291, 981)
+    pathways = cohort.by_case(cohort.pathways["steps"]).tolist()
+    for share in (None, 0):
+        result = workspace.careflows(min_support=5, max_length=2000, parallel=share is not None, keep=False)
+        _, leaves = reference.mine(pathways, 5, int(result.nodes["length"].max()) + 2, share)
+        assert result.careflows["cases"].tolist() == sorted(map(len, leaves.values()), reverse=True)
+    assert clustered_and_drawn(workspace) == (1143, 1814)
 
 
 @pytest.mark.parametrize(

@@ -6,6 +6,7 @@ from collections import Counter
 from datetime import UTC, date, datetime, timedelta, timezone
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -189,7 +190,7 @@ def test_the_sepsis_rates_agree_with_pandas(bench, shared):
     first = log.groupby(["activity", "case"])["time"].min()
     log = log[log["time"] >= log["case"].map(first["ER Registration"])]
     triage = log[log["activity"] == "ER Sepsis Triage"].set_index("case")["time"]
-    hours = (log["time"] - log["case"].map(triage)) / pd.Timedelta(hours=1)
+    hours = (log["time"] - log["case"].map(triage)) / np.timedelta64(1, "h")
     for row, activity, early, within in ((0, "IV Antibiotics", 0, 1), (1, "LacticAcid", -3, 3)):
         met = set(log["case"][(log["activity"] == activity) & hours.between(early, within)])
         released = set(log["case"][log["activity"].str.startswith("Release") & (hours <= within)])

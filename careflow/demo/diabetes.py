@@ -5,6 +5,7 @@ in two phenotypes, and more complications among those who start with the laborat
 """
 
 from collections.abc import Iterator
+from datetime import date, timedelta
 
 import numpy as np
 import pandas as pd
@@ -30,7 +31,7 @@ COMPLICATIONS = {  # a year's hazard at age 60, the hazard ratio of the laborato
     "microvascular": (0.022, 2.5, ["Retinopathy", "Nephropathy", "Neuropathy"]),
     "macrovascular": (0.026, 1.5, ["Stroke", "Myocardial infarction", "Ischaemic heart disease", "Carotid stenosis"]),
 }
-FIRST_DAY, DAYS = np.datetime64("2005-01-01"), 4382  # to the end of 2016
+FIRST_DAY, DAYS = date(2005, 1, 1), 4382  # to the end of 2016
 YEAR = 365.25
 
 
@@ -44,7 +45,9 @@ def generate(seed: int = 0, scale: int = 1) -> pd.DataFrame:
         steps, hba1c = planted[which % len(planted)]
         age, sex = round(np.clip(rng.normal(60.6, 10.5), 25, 90)), "M" if rng.random() < 0.578 else "F"
         for day, activity, value in _history(rng, steps, hba1c, age):
-            rows.append((f"synthetic-{number + 1:04d}", activity, str(FIRST_DAY + day), value, age, sex))
+            rows.append(
+                (f"synthetic-{number + 1:04d}", activity, str(FIRST_DAY + timedelta(int(day))), value, age, sex)
+            )
     return pd.DataFrame(rows, columns=["patient_id", "activity", "date", "result", "age", "sex"])
 
 

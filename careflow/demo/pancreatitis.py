@@ -69,13 +69,14 @@ def generate(cases: int = 800, seed: int = 0) -> pd.DataFrame:
     case, day, end = (np.concatenate([np.broadcast_to(part[i], len(part[1])) for part in parts]) for i in (1, 2, 3))
     order = np.argsort(case * 100 + day, kind="stable")
     case, day, end = case[order], day[order], end[order]
-    admitted = (np.datetime64("2015-01-01") + rng.integers(0, 9 * 365, cases))[case]
+    one_day = np.timedelta64(1, "D")
+    admitted = (np.datetime64("2015-01-01") + rng.integers(0, 9 * 365, cases) * one_day)[case]
     return pd.DataFrame(
         {
             "case": pd.Categorical.from_codes(case, [f"AP{number:06d}" for number in everyone]),
             "activity": pd.Categorical.from_codes(np.repeat(activity, sizes)[order], names),
-            "time": admitted + day,
-            "end": np.where(end < 0, np.datetime64("NaT", "D"), admitted + end),
+            "time": admitted + day * one_day,
+            "end": np.where(end < 0, np.datetime64("NaT", "D"), admitted + end * one_day),
             "case:severity": pd.Categorical.from_codes(severity[case], SEVERITIES),
             "case:age": np.clip(rng.normal(48 + 4 * severity, 15), 12, 95).astype("int16")[case],
             "case:sex": pd.Categorical.from_codes(rng.integers(0, 2, cases)[case], ["F", "M"]),

@@ -50,7 +50,7 @@ def _simulate(cases: int, seed: int) -> pd.DataFrame:
 def _notifications(cases: int, rng: np.random.Generator) -> pd.DataFrame:
     """What is known on the first day. Some patients come back, two years or more after their first case."""
     first, last = np.datetime64(FIRST_DAY), np.datetime64(EXTRACT)
-    start = first + np.sort(rng.integers(0, (last - first).astype(int) + 1, cases))
+    start = first + np.sort(rng.integers(0, (last - first).astype(int) + 1, cases)).astype("timedelta64[D]")
     patient, earlier = np.arange(cases), np.searchsorted(start, start - np.timedelta64(730, "D"))
     back = np.flatnonzero((rng.random(cases) < 0.08) & (earlier > 0))
     firsts, once = np.unique(rng.integers(0, earlier[back]), return_index=True)

@@ -80,7 +80,8 @@ class Times:
             day = self.day
             month = day.astype("datetime64[D]").astype("datetime64[M]")
             start, new_start, new_end = (
-                (month + n).astype("datetime64[D]").astype(np.int64) for n in (0, months, months + 1)
+                (month + np.timedelta64(n, "M")).astype("datetime64[D]").astype(np.int64)
+                for n in (0, months, months + 1)
             )
             instant += (np.minimum(new_start + day - start, new_end - 1) - day) * DAY
         return type(self)(instant, self.offset, self.date & (span % DAY == 0), self.known)

@@ -87,7 +87,7 @@ class Judged:
         """`time` as the local day."""
         given = self.time < _LAST_DAY * DAY
         days = local_day(self.time * given, self.watched.windows.start.offset[self.watched.cases.index])
-        return np.where(given, days.astype("datetime64[D]"), np.datetime64("NaT"))
+        return np.where(given, days.astype("datetime64[D]"), np.datetime64("NaT", "D"))
 
     def _in_window(self, time: np.ndarray) -> np.ndarray:
         pathway, rows, close = self.watched.study.pathway, self.watched.cases.index, self.watched.windows.close

@@ -34,9 +34,9 @@ class Model:
         centre, spread = values.mean(axis=0), values.std(axis=0)
         scale = np.where(np.ptp(values, axis=0) > 1, spread, 1)  # a rare yes-or-no term is shrunk, not magnified
         # A case has several rows, and the penalty is set as if it had one.
-        penalty = len(np.unique(moments.case)) / len(values)
+        penalty = len(values) / len(np.unique(moments.case))
         with threadpool_limits(1):  # beside a busy database, BLAS threads spend their time waiting for each other
-            fitted = LogisticRegression(C=penalty, solver="newton-cholesky").fit((values - centre) / scale, result)
+            fitted = LogisticRegression(alpha=penalty, solver="newton-cholesky").fit((values - centre) / scale, result)
         weights = fitted.coef_[0] / scale
         usual = table.groupby(terms.stage(moments)).mean().reindex(range(STAGES)).ffill().bfill()
         intercept = float(fitted.intercept_[0] - weights @ centre)
