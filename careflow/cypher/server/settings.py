@@ -29,6 +29,7 @@ def neo4j_conf(port: int) -> str:
         "server.http.enabled": "false",
         "server.https.enabled": "false",
         "dbms.security.auth_enabled": "true",
+        "internal.cypher.use_parameter_size": "false",  # or a query is planned again for each new size of its lists
         "server.memory.pagecache.size": f"{megabytes('CAREFLOW_PAGE_CACHE')}m",
         "db.memory.transaction.max": f"{megabytes('CAREFLOW_TRANSACTION_MEMORY')}m",
     }
