@@ -20,9 +20,9 @@ RETURN COUNT { (c)<-[:OF]-() } AS events, COUNT { (c)-[:FIRST]->()-[:NEXT*0..]->
 
 def write_extract(path, cases=range(CASES), events=range(EACH)):
     case, event = (grid.ravel() for grid in np.meshgrid(cases, events))
-    pd.DataFrame({"case": case, "activity": event % 3, "time": np.datetime64("2020-01-01") + event}).to_csv(
-        path, index=False
-    )
+    pd.DataFrame(
+        {"case": case, "activity": event % 3, "time": np.datetime64("2020-01-01") + event.astype("m8[D]")}
+    ).to_csv(path, index=False)
 
 
 def start_load(bench, file):

@@ -1,4 +1,4 @@
-"""Each public data set loads with its publisher's figures, read back by Cypher. The two hospital logs are analysed too."""
+"""Each public data set loads with its publisher's figures, and the two hospital logs are analysed."""
 
 from pathlib import Path
 
