@@ -22,6 +22,12 @@ settings.register_profile(
 )
 settings.load_profile("seeded")
 
+# The run's own server lives long enough to repay Java's slow compiler, on the code that it runs most.
+HOTTEST_CODE_ONLY = (
+    "-XX:Tier4InvocationThreshold=60000 -XX:Tier4MinInvocationThreshold=8000 "
+    "-XX:Tier4CompileThreshold=150000 -XX:Tier4BackEdgeThreshold=400000"
+)
+
 
 def pytest_addoption(parser):
     parser.addoption("--existing-server", action="store_true", help="test on the server that NEO4J_URI names")
@@ -55,7 +61,9 @@ def neo4j(tmp_path_factory, existing_server):
         return
     server = LocalServer(tmp_path_factory.mktemp("neo4j") / ".careflow")
     with server.in_use():
-        address = server.start()
+        with pytest.MonkeyPatch.context() as patch:
+            patch.setenv("CAREFLOW_JAVA_OPTIONS", HOTTEST_CODE_ONLY)
+            address = server.start()
         yield replace(address, uri=address.uri.replace("bolt://", "neo4j://"))
     server.stop()
 
