@@ -78,7 +78,7 @@ def test_activities_named_like_our_own_words_stay_apart(bench):
 STEP = st.tuples(st.sampled_from("ABC"), st.integers(1, 90), st.sampled_from([0, 0, 30, 100]))  # name, gap, minutes
 
 
-@settings(max_examples=30)
+@settings(max_examples=40)
 @given(
     st.lists(st.lists(STEP, min_size=1, max_size=5), min_size=1, max_size=40),
     st.lists(

@@ -46,7 +46,7 @@ def test_bpic_2011(bench, shared):
     assert (len(cohort.steps), len(cohort.pathways)) == (150291, 981)
     pathways = cohort.by_case(cohort.pathways["steps"]).tolist()
     for share in (None, 0):
-        result = workspace.careflows(min_support=5, max_length=2000, parallel=share is not None, keep=False)
+        result = workspace.careflows(min_support=5, max_length=2000, parallel=share is not None)
         _, leaves = reference.mine(pathways, 5, int(result.nodes["length"].max()) + 2, share)
         assert result.careflows["cases"].tolist() == sorted(map(len, leaves.values()), reverse=True)
     assert clustered_and_drawn(workspace) == (1143, 1814)

@@ -1,10 +1,13 @@
 """Slow results are kept for other processes, and are never passed off for other data or settings."""
 
+from importlib.resources import files
+
 import pandas as pd
 import pytest
 
 from careflow.analytics.outcomes import comparison
-from careflow.workspace import saved
+from careflow.demo import tuberculosis
+from careflow.workspace import saved, watch
 
 STUDY = {
     "pathway": {"until": "10d"},
@@ -36,12 +39,21 @@ def refuse(*_):
     raise AssertionError("worked out again")
 
 
-def test_another_process_reads_what_was_worked_out(five, monkeypatch):
-    monkeypatch.setattr(comparison, "compare", refuse)
-    assert risks(five.workspace(**STUDY)) == {"A": 1 / 3, "B": 1 / 2}
-    monkeypatch.setattr(saved, "_code", lambda: "another careflow")
-    with pytest.raises(AssertionError, match="worked out again"):
-        risks(five.workspace(**STUDY))
+def test_another_process_reads_what_a_run_worked_out(bench, monkeypatch):
+    study = (files("careflow.demo") / "tuberculosis.toml").read_text(encoding="utf-8")
+    first = bench.study(study)
+    first.load(tuberculosis.registry(5000))
+    outcomes, watched = first.outcomes("careflows"), first.watch()
+    assert len(watched.worklist) and len(watched.trends)
+    for module, name in ((comparison, "compare"), (watch, "alerts"), (watch, "rated")):
+        monkeypatch.setattr(module, name, refuse)
+    second = bench.study(study)
+    assert second.outcomes("careflows").to_json() == outcomes.to_json()
+    assert second.watch().to_json() == watched.to_json()
+    pd.testing.assert_frame_equal(second.watch().worklist, watched.worklist)
+    for other in ({"period": "year"}, {"min_risk": 0.9}):
+        with pytest.raises(AssertionError, match="worked out again"):
+            second.watch(**other)
 
 
 def test_a_load_an_edit_and_other_groups_each_give_a_new_result(five):
@@ -52,6 +64,13 @@ def test_a_load_an_edit_and_other_groups_each_give_a_new_result(five):
     assert risks(five.workspace(**STUDY)) == {"A": 1 / 3, "B": 1 / 2}
     five.workspace(**STUDY).load(cases(("2", "A", "Death")), replace_cases=True)
     assert risks(five.workspace(**STUDY)) == {"A": 2 / 3, "B": 1 / 2}
+
+
+def test_another_careflow_works_it_out_again(five, monkeypatch):
+    monkeypatch.setattr(comparison, "compare", refuse)
+    monkeypatch.setattr(saved, "_code", lambda: "another")
+    with pytest.raises(AssertionError, match="worked out again"):
+        risks(five.workspace(**STUDY))
 
 
 def test_forgetting_a_patient_removes_them(five):

@@ -119,8 +119,7 @@ def renaming(path, target):
     if path.name == {after!r}:
         psutil.Process().kill()
 pathlib.Path.rename = renaming
-with server._alone("", 60), server._new_store("") as home:  # a restore, without the start that checks it
-    s.admin.load(home, pathlib.Path({dump!r}))
+server.restore({dump!r}, lambda address: None, replace=True)
 """
 
 
